@@ -81,7 +81,7 @@ class Estate:
         )
 
     def observed(self, edge: model.AuditedEdge) -> ObservedEdge:
-        shape = f"{edge.downstream:016x}"
+        fingerprint = f"{edge.downstream:016x}"
         return ObservedEdge(
             upstream=self.nodes[edge.upstream].urn,
             downstream=self.nodes[edge.downstream].urn,
@@ -89,12 +89,12 @@ class Estate:
             reasons=("resolved",),
             first_seen=self.now - 90 * DAY,
             last_seen=edge.last_verified,
-            shape=shape,
+            fingerprint=fingerprint,
             user="AIRFLOW",
-            columns=tuple(ObservedColumn(word, word, 0.99, (), shape) for word in self.random.sample(_WORDS, 6)),
+            columns=tuple(ObservedColumn(word, word, 0.99, (), fingerprint) for word in self.random.sample(_WORDS, 6)),
         )
 
-    def run(self, findings: int) -> model.Run:
+    def run(self, findings: int) -> model.AuditRun:
         def counts(edges: list[model.AuditedEdge]) -> dict[str, int]:
             return {"edges": len(edges), **Counter(edge.freshness for edge in edges)}
 
@@ -115,12 +115,12 @@ class Estate:
             by={key: {name: model.EdgeCounts(**counts(edges)) for name, edges in by[key].items()} for key in by},
         )
         log = model.LogStatus(namespace="snowflake//PROD", platform="snowflake", covered_to=self.now)
-        return model.Run(time=self.now, metrics=metrics, logs=(log,), target_share=0.9)
+        return model.AuditRun(time=self.now, metrics=metrics, logs=(log,), target_share=0.9)
 
-    def earlier_run(self, days: int) -> model.Run:
+    def earlier_run(self, days: int) -> model.AuditRun:
         share = 0.8 - days / 2000 + self.random.gauss(0, 0.005)
         metrics = model.Metrics(verified_share=share, open_findings=len(self.edges) // 25 + 20 * days)
-        return model.Run(time=self.now - days * DAY, metrics=metrics)
+        return model.AuditRun(time=self.now - days * DAY, metrics=metrics)
 
     def page_inputs(self) -> PageInputs:
         findings = [self.finding(edge) for edge in self.edges if edge.rules]
@@ -131,13 +131,21 @@ class Estate:
             for number, node in enumerate(self.nodes[::5])
         ]
         reviews = [
-            ReviewItem(shape=edge.shape, namespace="", reason="dynamic_sql", first_seen=self.now, last_seen=self.now)
+            ReviewItem(
+                fingerprint=edge.fingerprint,
+                namespace="",
+                reason="dynamic_sql",
+                first_seen=self.now,
+                last_seen=self.now,
+            )
             for edge in observed[::200]
         ]
         evidence = Evidence(
             edges={(edge.upstream, edge.downstream): edge for edge in observed},
             reviews=reviews,
-            statements=lambda shapes: {shape: " ".join(self.random.choices(_WORDS, k=120)) for shape in shapes},
+            statements=lambda fingerprints: {
+                fingerprint: " ".join(self.random.choices(_WORDS, k=120)) for fingerprint in fingerprints
+            },
         )
         result = model.Reconciliation(
             run=self.run(len(findings)), findings=findings, nodes=self.nodes, edges=self.edges, adhoc_tables=adhoc

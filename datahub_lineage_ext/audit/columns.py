@@ -92,7 +92,7 @@ def _seen_since(estate: Estate, pair: Pair, column: ColumnEdge, schema: _Schema)
     if not edge or edge.last_seen <= true_at:
         return False
     # A table that is only added to keeps the mappings of earlier statements.
-    latest = (seen for seen in edge.columns if schema.source != _WAREHOUSE or seen.shape == edge.shape)
+    latest = (seen for seen in edge.columns if schema.source != _WAREHOUSE or seen.fingerprint == edge.fingerprint)
     mapping = (_plain(column.upstream_field), _plain(column.downstream_field))
     return any((_plain(seen.upstream), _plain(seen.downstream)) == mapping for seen in latest)
 

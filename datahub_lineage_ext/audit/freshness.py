@@ -141,7 +141,7 @@ class Verifier:
         gap = self._usual_gap(edge) if self._estate.now - last > _GRACE else None
         if gap is None:
             return False, None
-        # A warehouse's log is no witness to an edge that only OpenLineage showed.
+        # A warehouse's log says nothing about an edge that only OpenLineage showed.
         logs = [self._estate.evidence.logs.get(key) for key in edge.logs] or [self._estate.log_of(edge.downstream)]
         silence = max(covered_time(log, last, self._estate.now) for log in logs)
         many_a_day = edge.count > 2 * ((edge.last_seen - edge.first_seen) // DAY + 1)

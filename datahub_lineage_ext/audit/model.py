@@ -70,7 +70,7 @@ class LogStatus(msgspec.Struct, kw_only=True):
     out_of_date: bool = False
 
 
-class Run(msgspec.Struct, kw_only=True):
+class AuditRun(msgspec.Struct, kw_only=True):
     """Kept for every reconciliation: the trend."""
 
     time: int
@@ -122,7 +122,7 @@ class AdhocTable(msgspec.Struct, kw_only=True):
 class Reconciliation(msgspec.Struct, kw_only=True):
     """Kept for the latest reconciliation only."""
 
-    run: Run
+    run: AuditRun
     # Worst first. Open ones, waived ones, and those that this run resolved.
     findings: list[Finding] = []
     nodes: list[AuditedNode] = []

@@ -18,10 +18,10 @@ from datahub_lineage_ext.audit.model import (
     AdhocTable,
     AuditedEdge,
     AuditedNode,
+    AuditRun,
     Finding,
     LogStatus,
     Reconciliation,
-    Run,
 )
 from datahub_lineage_ext.audit.policy import Policy
 from datahub_lineage_ext.audit.reach import Reach
@@ -66,7 +66,7 @@ def reconcile(
     nodes = [_node(estate, placements, urn) for urn in estate.urns]
     edges = _edges(estate, verdicts, current)
     adhoc_edges = sum(1 for _, verdict in verdicts if verdict.observed and verdict.observed.origins[-1] == "adhoc")
-    run = Run(
+    run = AuditRun(
         time=now,
         metrics=measure(nodes, edges, findings, adhoc_edges=adhoc_edges, review_backlog=len(evidence.reviews)),
         logs=tuple(_log_status(log, policy, now) for _, log in sorted(evidence.logs.items())),

@@ -96,7 +96,9 @@ def _was_swapped_in(estate: Estate, source: ObservedTable, table: ObservedTable)
         return True
     for edge in estate.observed_into.get(table.urn, ()):
         twin = estate.evidence.edges.get((edge.upstream, source.urn))
-        if edge.last_seen == source.former_upstreams.get(edge.upstream) or (twin and twin.shape == edge.shape != ""):
+        if edge.last_seen == source.former_upstreams.get(edge.upstream) or (
+            twin and twin.fingerprint == edge.fingerprint != ""
+        ):
             return True
     return False
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from datahub_lineage_ext.audit.model import AdhocTable, AuditedEdge, AuditedNode, Finding, Reconciliation, Run
+from datahub_lineage_ext.audit.model import AdhocTable, AuditedEdge, AuditedNode, AuditRun, Finding, Reconciliation
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.shelf import Shelf
 
@@ -23,7 +23,7 @@ _LISTS: dict[str, tuple[Any, int]] = {
 def latest_reconciliation(ledger: Ledger) -> Reconciliation | None:
     """The one that was stored last."""
     with ledger.transaction(read_only=True):
-        run = ledger.shelf(_LATEST, Run).get("run")
+        run = ledger.shelf(_LATEST, AuditRun).get("run")
         return Reconciliation(run=run, **{name: _read_list(ledger, name) for name in _LISTS}) if run else None
 
 
@@ -32,17 +32,17 @@ def latest_findings(ledger: Ledger) -> list[Finding]:
     return [replace(finding, affected=(), paths=()) for finding in _read_list(ledger, "findings")]
 
 
-def run_history(ledger: Ledger) -> list[Run]:
+def run_history(ledger: Ledger) -> list[AuditRun]:
     """Oldest first."""
-    return sorted(ledger.shelf(_RUNS, Run).all().values(), key=lambda run: run.time)
+    return sorted(ledger.shelf(_RUNS, AuditRun).all().values(), key=lambda run: run.time)
 
 
 def save_reconciliation(ledger: Ledger, result: Reconciliation) -> None:
     with ledger.transaction():
         for name in _LISTS:
             _write_list(ledger, name, getattr(result, name))
-        ledger.shelf(_LATEST, Run).put({"run": result.run})
-        ledger.shelf(_RUNS, Run).put({str(result.run.time): result.run})
+        ledger.shelf(_LATEST, AuditRun).put({"run": result.run})
+        ledger.shelf(_RUNS, AuditRun).put({str(result.run.time): result.run})
 
 
 def _pages(ledger: Ledger, name: str) -> Shelf[Any]:

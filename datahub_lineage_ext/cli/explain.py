@@ -43,18 +43,18 @@ def _explain_table(workspace: Workspace, name: str, output_format: str) -> None:
     urn = NameIndex(LineageGraph(workspace.graph, evidence, times.now())).find(name)
     incoming = [edge for edge in evidence.edges.values() if edge.downstream == urn]
     outgoing = [edge for edge in evidence.edges.values() if edge.upstream == urn]
-    statements = evidence.statements(edge.shape for edge in incoming + outgoing)
+    statements = evidence.statements(edge.fingerprint for edge in incoming + outgoing)
     if output_format == "json":
         echo_json({"urn": urn, "edges": [_as_json(edge, statements) for edge in incoming + outgoing]})
         return
     lines = [*_table_lines(evidence, urn)]
     for title, edges in (("Upstream", incoming), ("Downstream", outgoing)):
         lines += ("", f"{title}:" if edges else f"{title}: the logs show none.")
-        for shape in dict.fromkeys(edge.shape for edge in edges):
-            for edge in (edge for edge in edges if edge.shape == shape):
+        for fingerprint in dict.fromkeys(edge.fingerprint for edge in edges):
+            for edge in (edge for edge in edges if edge.fingerprint == fingerprint):
                 lines += (*_edge_lines(edge, workspace.config.min_confidence), *_sighting_lines(edge))
             lines += (
-                *indent(statements.get(shape, "(no statement)").strip(), "    | ", lambda _: True).splitlines(),
+                *indent(statements.get(fingerprint, "(no statement)").strip(), "    | ", lambda _: True).splitlines(),
                 "",
             )
     echo_lines(lines)
@@ -111,9 +111,9 @@ def _sighting_lines(edge: ObservedEdge) -> Iterator[str]:
 
 
 def _as_json(edge: ObservedEdge, statements: dict[str, str]) -> dict[str, Any]:
-    return msgspec.structs.asdict(edge) | {
+    return msgspec.to_builtins(edge) | {
         "first_seen": times.iso(edge.first_seen),
         "last_seen": times.iso(edge.last_seen),
         "recent": list(map(times.iso, edge.recent)),
-        "statement": statements.get(edge.shape),
+        "statement": statements.get(edge.fingerprint),
     }

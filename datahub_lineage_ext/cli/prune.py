@@ -16,9 +16,9 @@ from datahub_lineage_ext.catalog.urns import display_name
 from datahub_lineage_ext.cli.options import echo_json, echo_lines, format_option, recipe_option
 from datahub_lineage_ext.cli.writing import out_option, sole_writer
 from datahub_lineage_ext.errors import LineageError
-from datahub_lineage_ext.prune.apply import Outcome, apply_plan
-from datahub_lineage_ext.prune.journal import Journal
-from datahub_lineage_ext.prune.plan import Plan, StaleEdge, plan_prune
+from datahub_lineage_ext.prune.apply import PruneResult, apply_plan
+from datahub_lineage_ext.prune.journal import PruneJournal
+from datahub_lineage_ext.prune.plan import PrunePlan, StaleEdge, plan_prune
 from datahub_lineage_ext.prune.stores import open_store
 from datahub_lineage_ext.workspace import Workspace, open_workspace
 
@@ -42,7 +42,7 @@ def command(
     """Remove the edges that are proven stale, whoever wrote them. `undo` puts them back."""
     policy = read_policy(policy_path) if policy_path else None
     with open_workspace(recipe) as workspace, sole_writer(workspace, out) if apply else nullcontext():
-        journal = Journal(workspace.ledger)
+        journal = PruneJournal(workspace.ledger)
         plan = _plan(workspace, policy)
         stop = _stop_message(plan, max_share)
         outcome = _apply(plan, workspace, journal, out) if apply and not stop else None
@@ -65,7 +65,7 @@ def command(
         raise LineageError(f"DataHub refused the changes to {outcome.failed:,} of the entities. Run it again.")
 
 
-def _plan(workspace: Workspace, policy: Policy | None) -> Plan:
+def _plan(workspace: Workspace, policy: Policy | None) -> PrunePlan:
     """A forgotten `--policy` must not cost the waived edges, so the last audit's waivers then stand in."""
     config, now, evidence = workspace.config, times.now(), workspace.evidence()
     earlier = () if policy else latest_findings(workspace.ledger)
@@ -75,7 +75,7 @@ def _plan(workspace: Workspace, policy: Policy | None) -> Plan:
     return plan_prune(result, Estate(graph, evidence, now), workspace.catalog, policy, earlier)
 
 
-def _stop_message(plan: Plan, max_share: float) -> str | None:
+def _stop_message(plan: PrunePlan, max_share: float) -> str | None:
     if plan.share <= max_share:
         return None
     enough = ceil(plan.share * 100) / 100
@@ -85,7 +85,7 @@ def _stop_message(plan: Plan, max_share: float) -> str | None:
     )
 
 
-def _apply(plan: Plan, workspace: Workspace, journal: Journal, out: str | None) -> Outcome:
+def _apply(plan: PrunePlan, workspace: Workspace, journal: PruneJournal, out: str | None) -> PruneResult:
     store = open_store(workspace.catalog, workspace.server, out)
     try:
         return apply_plan(plan, store, journal, times.now())
@@ -95,7 +95,7 @@ def _apply(plan: Plan, workspace: Workspace, journal: Journal, out: str | None) 
         ) from None
 
 
-def _listing(plan: Plan, outcome: Outcome | None, out: str | None) -> Iterator[str]:
+def _listing(plan: PrunePlan, outcome: PruneResult | None, out: str | None) -> Iterator[str]:
     if plan.removals:
         verb = "Would remove" if outcome is None else f"{out} removes" if out else "Removed"
         whole = sum(not edge.columns for edge in plan.removals.values())
@@ -116,7 +116,7 @@ def _describe(edge: StaleEdge, text: str | None) -> Iterator[str]:
     yield f"      {edge.rule}: {text}"
 
 
-def _advice(plan: Plan, outcome: Outcome | None, out: str | None) -> Iterator[str]:
+def _advice(plan: PrunePlan, outcome: PruneResult | None, out: str | None) -> Iterator[str]:
     if outcome is None and plan.removals:
         yield "Nothing has changed. Add --apply to go ahead."
     if outcome and outcome.run:

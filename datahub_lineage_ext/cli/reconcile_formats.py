@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from datahub_lineage_ext.audit.findings import is_active
-from datahub_lineage_ext.audit.model import Reconciliation, Run
+from datahub_lineage_ext.audit.model import AuditRun, Reconciliation
 from datahub_lineage_ext.audit.prometheus import prometheus_text
 from datahub_lineage_ext.catalog.urns import owner_name
 from datahub_lineage_ext.escaping import markdown_text, spreadsheet_cell
@@ -19,7 +19,7 @@ from datahub_lineage_ext.times import iso
 _MARKDOWN_FINDINGS = 100
 
 
-def headline(run: Run) -> str:
+def headline(run: AuditRun) -> str:
     metrics = run.metrics
     if not metrics.edges:
         return "The catalog has no lineage edges."
@@ -40,7 +40,7 @@ def tally(result: Reconciliation) -> str:
     )
 
 
-def log_warnings(run: Run) -> list[str]:
+def log_warnings(run: AuditRun) -> list[str]:
     if not run.logs:
         return ["The ledger holds no log, so no edge can be verified. Run `datahub ingest` with this recipe."]
     return [

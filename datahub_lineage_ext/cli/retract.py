@@ -11,7 +11,7 @@ from datahub_lineage_ext.catalog.urns import display_name
 from datahub_lineage_ext.cli.options import echo_json, format_option, printable, recipe_option
 from datahub_lineage_ext.cli.writing import out_option, sole_writer
 from datahub_lineage_ext.publish.claims import forget_claims
-from datahub_lineage_ext.publish.retraction import Removals, Retraction
+from datahub_lineage_ext.publish.retraction import Retraction, RetractionCounts
 from datahub_lineage_ext.publish.writer import write_proposals
 from datahub_lineage_ext.workspace import open_workspace
 
@@ -42,7 +42,7 @@ def command(recipe: str, apply: bool, out: str | None, output_format: str) -> No
             click.echo("Nothing has changed. Add --apply to go ahead.")
 
 
-def _show(removals: Removals, notices: NoticeRetraction, heading: str) -> None:
+def _show(removals: RetractionCounts, notices: NoticeRetraction, heading: str) -> None:
     click.echo(heading)
     for count, label in (
         (removals.edges, "table edges"),

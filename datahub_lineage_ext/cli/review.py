@@ -62,7 +62,7 @@ def command(
                 if found:
                     reviewer.close(found)
             if output_format == "json":
-                echo_json({"recorded": len(chosen), "closed": found and found.shape})
+                echo_json({"recorded": len(chosen), "closed": found and found.fingerprint})
             else:
                 echo_lines(["Recorded. The next ingestion publishes it."])
         elif list_decisions:
@@ -80,7 +80,7 @@ def _user() -> str:
 def _show_decisions(reviewer: Reviewer, output_format: str) -> None:
     decisions = reviewer.decisions()
     if output_format == "json":
-        echo_json({"decisions": [msgspec.structs.asdict(each) | {"time": times.iso(each.time)} for each in decisions]})
+        echo_json({"decisions": [msgspec.to_builtins(each) | {"time": times.iso(each.time)} for each in decisions]})
         return
     lines = []
     for each in decisions:
@@ -92,27 +92,27 @@ def _show_decisions(reviewer: Reviewer, output_format: str) -> None:
 
 
 def _show_items(evidence: Evidence, items: list[ReviewItem], output_format: str, *, whole: bool) -> None:
-    statements = evidence.statements(item.shape for item in items)
+    statements = evidence.statements(item.fingerprint for item in items)
     if output_format == "json":
         listed = [
-            msgspec.structs.asdict(item)
+            msgspec.to_builtins(item)
             | {
                 "first_seen": times.iso(item.first_seen),
                 "last_seen": times.iso(item.last_seen),
-                "statement": statements.get(item.shape, ""),
+                "statement": statements.get(item.fingerprint, ""),
             }
             for item in items
         ]
         echo_json({"items": listed})
     elif items:
-        echo_lines(line for item in items for line in _item_lines(item, statements.get(item.shape, ""), whole))
+        echo_lines(line for item in items for line in _item_lines(item, statements.get(item.fingerprint, ""), whole))
     else:
         echo_lines(["Nothing waits for review."])
 
 
 def _item_lines(item: ReviewItem, statement: str, whole: bool) -> Iterator[str]:
     targets = ", ".join(map(display_name, item.targets)) or "an unknown table"
-    yield f"{item.shape[:10]}  {item.reason}  into {targets}; {item.dependents} downstream"
+    yield f"{item.fingerprint[:10]}  {item.reason}  into {targets}; {item.dependents} downstream"
     if item.detail:
         yield f"    {item.detail}"
     user = item.user or "an unknown user"

@@ -9,7 +9,7 @@ from datahub_lineage_ext.catalog.urns import display_name
 from datahub_lineage_ext.cli.options import echo_json, echo_lines, format_option, recipe_option
 from datahub_lineage_ext.cli.writing import out_option, sole_writer
 from datahub_lineage_ext.errors import LineageError
-from datahub_lineage_ext.prune.journal import Journal, Run
+from datahub_lineage_ext.prune.journal import PruneJournal, PruneRun
 from datahub_lineage_ext.prune.stores import open_store
 from datahub_lineage_ext.prune.undo import Restoration, find_run, undo_run
 from datahub_lineage_ext.times import iso
@@ -27,7 +27,7 @@ _EMPTY = "The journal holds no prune to undo."
 def command(number: int | None, recipe: str, listing: bool, out: str | None, output_format: str) -> None:
     """Put back what the latest prune removed, or the prune of this NUMBER."""
     with open_workspace(recipe) as workspace:
-        journal = Journal(workspace.ledger)
+        journal = PruneJournal(workspace.ledger)
         if listing:
             _list(journal, output_format)
             return
@@ -43,7 +43,7 @@ def command(number: int | None, recipe: str, listing: bool, out: str | None, out
         raise LineageError("Not all of it is back. The prune stays in the journal: run this again.")
 
 
-def _list(journal: Journal, output_format: str) -> None:
+def _list(journal: PruneJournal, output_format: str) -> None:
     runs = {
         run: sorted({pair for each in journal.entries(run).values() for pair in each.edges}) for run in journal.runs()
     }
@@ -67,7 +67,7 @@ def _list(journal: Journal, output_format: str) -> None:
     echo_lines(lines or [_EMPTY])
 
 
-def _report(run: Run, restoration: Restoration, out: str | None) -> Iterator[str]:
+def _report(run: PruneRun, restoration: Restoration, out: str | None) -> Iterator[str]:
     yield (
         f"{f'{out} restores' if out else 'Restored'} {restoration.edges:,} edges and {restoration.column_edges:,} "
         f"column edges of prune {run.number} ({iso(run.time)})."

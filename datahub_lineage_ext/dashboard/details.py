@@ -9,7 +9,7 @@ from datahub_lineage_ext.dashboard.inputs import Json, Limits, PageInputs
 from datahub_lineage_ext.dashboard.nodes import Nodes
 from datahub_lineage_ext.evidence.model import ObservedEdge
 
-_OBSERVED = ("reasons", "first_seen", "count", "origins", "user", "query_id", "via", "uses", "shape")
+_OBSERVED = ("reasons", "first_seen", "count", "origins", "user", "query_id", "via", "uses", "fingerprint")
 
 
 @dataclass
@@ -29,7 +29,7 @@ def details(inputs: PageInputs, nodes: Nodes, edges: dict[Pair, ShownEdge]) -> J
         # One character an edge.
         "left_out": "".join("1" if pair in known and pair not in kept else "0" for pair in edges),
         "reasons": {reason: describe(reason) for reason in sorted({r for edge in observed for r in edge.reasons})},
-        "sql": inputs.sql(list(dict.fromkeys(edge.shape for edge in observed))),
+        "sql": inputs.sql(list(dict.fromkeys(edge.fingerprint for edge in observed))),
     }
 
 

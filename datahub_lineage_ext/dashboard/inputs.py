@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from datahub_lineage_ext.audit.model import Reconciliation, Run
+from datahub_lineage_ext.audit.model import AuditRun, Reconciliation
 from datahub_lineage_ext.catalog.graph_model import CatalogGraph
 from datahub_lineage_ext.evidence.model import Evidence
 
@@ -34,15 +34,15 @@ class Limits:
 @dataclass(frozen=True)
 class PageInputs:
     reconciliation: Reconciliation
-    history: Sequence[Run] = ()
+    history: Sequence[AuditRun] = ()
     evidence: Evidence = field(default_factory=Evidence)
     graph: CatalogGraph = field(default_factory=CatalogGraph)
     limits: Limits = Limits()
 
-    def sql(self, shapes: Sequence[str]) -> dict[str, str]:
-        """The stored SQL of the first shapes, as far as the limits go."""
+    def sql(self, fingerprints: Sequence[str]) -> dict[str, str]:
+        """The stored SQL of the first fingerprints, as far as the limits go."""
         length = self.limits.statement_length
         return {
-            shape: text if len(text) <= length else f"{text[:length]}\n… ({len(text) - length:,} more characters)"
-            for shape, text in self.evidence.statements(shapes[: self.limits.statements]).items()
+            fingerprint: text if len(text) <= length else f"{text[:length]}\n… ({len(text) - length:,} more characters)"
+            for fingerprint, text in self.evidence.statements(fingerprints[: self.limits.statements]).items()
         }

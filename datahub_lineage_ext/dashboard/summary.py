@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import asdict, replace
 
 from datahub_lineage_ext.audit.findings import is_active, is_consumer
-from datahub_lineage_ext.audit.model import AdhocTable, Finding, Run
+from datahub_lineage_ext.audit.model import AdhocTable, AuditRun, Finding
 from datahub_lineage_ext.catalog.urns import entity_type
 from datahub_lineage_ext.dashboard.inputs import Json, Limits, PageInputs
 from datahub_lineage_ext.dashboard.nodes import Nodes
@@ -38,7 +38,7 @@ def summary(inputs: PageInputs, nodes: Nodes) -> Json:
     }
 
 
-def _trimmed_run(run: Run, limits: Limits) -> Run:
+def _trimmed_run(run: AuditRun, limits: Limits) -> AuditRun:
     largest = {
         dimension: dict(sorted(groups.items(), key=lambda group: -group[1].edges)[: limits.breakdown_rows])
         for dimension, groups in run.metrics.by.items()
@@ -115,5 +115,7 @@ def _builders(tables: Sequence[AdhocTable]) -> list[Json]:
 
 def _reviews(inputs: PageInputs, nodes: Nodes) -> list[Json]:
     items = inputs.evidence.reviews[: inputs.limits.rows]
-    sql = inputs.sql([item.shape for item in items])
-    return [asdict(item) | {"targets": nodes.positions(item.targets), "sql": sql.get(item.shape)} for item in items]
+    sql = inputs.sql([item.fingerprint for item in items])
+    return [
+        asdict(item) | {"targets": nodes.positions(item.targets), "sql": sql.get(item.fingerprint)} for item in items
+    ]

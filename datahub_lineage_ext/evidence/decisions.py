@@ -28,7 +28,7 @@ def record_decision(ledger: Ledger, new: EdgeDecision, verdict: Verdict, columns
         verdict=earlier.verdict if keeps_verdict else verdict,
         accepted_columns=tuple(accepted),
         rejected_columns=tuple(rejected),
-        shape=new.shape or earlier.shape,
+        fingerprint=new.fingerprint or earlier.fingerprint,
     )
     shelf.put({key: decision})
 
@@ -64,7 +64,7 @@ def _supplied(decision: EdgeDecision) -> ObservedEdge:
         confidence=1.0,
         first_seen=decision.time,
         last_seen=decision.time,
-        shape=decision.shape,
+        fingerprint=decision.fingerprint,
         user=decision.by,
         columns_complete=False,
         supplied=True,
@@ -76,5 +76,7 @@ def _decide(edge: ObservedEdge, decision: EdgeDecision) -> None:
         edge.confidence, edge.reasons = 1.0, _BY_PERSON
     columns = {(column.upstream, column.downstream): column for column in edge.columns}
     for pair in decision.accepted_columns:
-        columns[pair] = ObservedColumn(*pair, 1.0, _BY_PERSON, columns[pair].shape if pair in columns else edge.shape)
+        columns[pair] = ObservedColumn(
+            *pair, 1.0, _BY_PERSON, columns[pair].fingerprint if pair in columns else edge.fingerprint
+        )
     edge.columns = tuple(column for pair, column in sorted(columns.items()) if pair not in decision.rejected_columns)

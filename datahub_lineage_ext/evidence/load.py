@@ -10,7 +10,7 @@ from datahub_lineage_ext.evidence.model import Evidence, LogCoverage, ReviewItem
 from datahub_lineage_ext.evidence.timeline import States, apply_inventory, states_at
 from datahub_lineage_ext.evidence.translate import Translation
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.journal import shape_texts
+from datahub_lineage_ext.ledger.journal import fingerprint_texts
 from datahub_lineage_ext.ledger.records import (
     Progress,
     edge_decisions,
@@ -22,7 +22,7 @@ from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.names import Platform
 from datahub_lineage_ext.replay.content import UNKNOWN, Content
 from datahub_lineage_ext.replay.state import NameState, ReviewState
-from datahub_lineage_ext.sql.shape import shape_of
+from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.times import HOUR
 
 
@@ -47,16 +47,16 @@ def load_evidence(
         decisions = edge_decisions(ledger).all().values()
         apply_decisions(evidence, (decision for decision in decisions if as_of is None or decision.time <= as_of))
     _rank_reviews(evidence)
-    evidence.statements = lambda shapes: _statements(ledger, to_redact, set(shapes))
+    evidence.statements = lambda fingerprints: _statements(ledger, to_redact, set(fingerprints))
     return evidence
 
 
-def _statements(ledger: Ledger, to_redact: Mapping[str, Platform | None], shapes: set[str]) -> dict[str, str]:
+def _statements(ledger: Ledger, to_redact: Mapping[str, Platform | None], fingerprints: set[str]) -> dict[str, str]:
     """Literals that an earlier run or another recipe kept reach only a recipe that asks for them."""
     texts: dict[str, str] = {}
     for key, dialect in to_redact.items():
-        for shape, text in shape_texts(ledger, [key], shapes - texts.keys()).items():
-            texts[shape] = shape_of(text, dialect).redacted if dialect else text
+        for fingerprint, text in fingerprint_texts(ledger, [key], fingerprints - texts.keys()).items():
+            texts[fingerprint] = fingerprint_of(text, dialect).redacted if dialect else text
     return texts
 
 
@@ -68,13 +68,13 @@ def _add_namespace(
     states = {state.name: state for state in store.current(NameState)}
     reviews = []
     if as_of is None:
-        reviews = [review for review in store.current(ReviewState) if review.shape not in decided]
+        reviews = [review for review in store.current(ReviewState) if review.fingerprint not in decided]
         apply_inventory(states, inventory_shelf(ledger, key).all().values(), progress.inventory_at or 0)
     else:
-        states = states_at(as_of, states, store.moments(as_of))
+        states = states_at(as_of, states, store.snapshots(as_of))
     tables.prefetch(name for name, state in states.items() if state.table)
     translation = Translation(key, tables, states.get, _contents(store, states))
-    translation.add_to(evidence, states.values(), store.last_reads(), {review.shape for review in reviews})
+    translation.add_to(evidence, states.values(), store.last_reads(), {review.fingerprint for review in reviews})
     evidence.logs[key] = LogCoverage(
         namespace=progress.namespace,
         periods=progress.periods,
@@ -110,12 +110,12 @@ def _open_reviews(evidence: Evidence, namespace: str, reviews: list[ReviewState]
     """A review ends by itself once its targets are dropped, or rebuilt by a statement that is understood."""
     targets = defaultdict(list)
     for table in evidence.tables.values():
-        for shape in table.reviews:
-            targets[shape].append(table.urn)
+        for fingerprint in table.reviews:
+            targets[fingerprint].append(table.urn)
     for review in reviews:
-        if targets[review.shape] or not review.targets:
+        if targets[review.fingerprint] or not review.targets:
             yield ReviewItem(
-                shape=review.shape,
+                fingerprint=review.fingerprint,
                 namespace=namespace,
                 reason=review.reason,
                 detail=review.detail,
@@ -124,7 +124,7 @@ def _open_reviews(evidence: Evidence, namespace: str, reviews: list[ReviewState]
                 last_seen=review.last_seen,
                 user=review.user,
                 query_id=review.query_id,
-                targets=tuple(targets[review.shape]),
+                targets=tuple(targets[review.fingerprint]),
             )
 
 
@@ -141,4 +141,4 @@ def _rank_reviews(evidence: Evidence) -> None:
             reached.update(new)
             waiting += new
         review.dependents = len(reached) - len(review.targets)
-    evidence.reviews.sort(key=lambda review: (-review.dependents, -review.count, review.shape))
+    evidence.reviews.sort(key=lambda review: (-review.dependents, -review.count, review.fingerprint))

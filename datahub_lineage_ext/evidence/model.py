@@ -22,8 +22,8 @@ class ObservedColumn(msgspec.Struct, frozen=True, gc=False):
     downstream: str
     confidence: float
     reasons: tuple[str, ...]
-    # The shape of the statement that showed it.
-    shape: str
+    # The fingerprint of the statement that showed it.
+    fingerprint: str = msgspec.field(name="shape")
 
 
 class ObservedEdge(msgspec.Struct, kw_only=True, gc=False):
@@ -44,7 +44,7 @@ class ObservedEdge(msgspec.Struct, kw_only=True, gc=False):
     # The keys of the namespaces whose logs showed it.
     logs: tuple[str, ...] = ()
     # The latest statement that showed it.
-    shape: str = ""
+    fingerprint: str = msgspec.field(default="", name="shape")
     query_id: str = ""
     user: str = ""
     # The names of the temporary and dropped tables that it bridges.
@@ -92,14 +92,14 @@ class ObservedTable(msgspec.Struct, kw_only=True, gc=False):
     former_upstreams: dict[str, int] = {}
     # Upstreams that a person rejected.
     rejected_upstreams: frozenset[str] = frozenset()
-    # The shapes of statements into it that wait for manual review.
+    # The fingerprints of statements into it that wait for manual review.
     reviews: tuple[str, ...] = ()
 
 
 class ReviewItem(msgspec.Struct, kw_only=True):
-    """Statements of one shape that need a person."""
+    """Statements of one fingerprint that need a person."""
 
-    shape: str
+    fingerprint: str = msgspec.field(name="shape")
     namespace: str
     reason: str
     detail: str = ""
@@ -134,5 +134,5 @@ class Evidence:
     logs: dict[str, LogCoverage] = field(default_factory=dict)
     # Undecided ones, those with the most dependents first.
     reviews: list[ReviewItem] = field(default_factory=list)
-    # The stored, redacted SQL of some shapes. It reads the ledger, so ask in bulk.
-    statements: Callable[[Iterable[str]], dict[str, str]] = lambda shapes: {}
+    # The stored, redacted SQL of some fingerprints. It reads the ledger, so ask in bulk.
+    statements: Callable[[Iterable[str]], dict[str, str]] = lambda fingerprints: {}

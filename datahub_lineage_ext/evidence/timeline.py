@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from datahub_lineage_ext.logs.entries import InventoryTable
 from datahub_lineage_ext.names import TableName
-from datahub_lineage_ext.replay.state import Departure, Moment, NameState, Sighting, Table
+from datahub_lineage_ext.replay.state import NameState, Removal, Sighting, Snapshot, Table
 from datahub_lineage_ext.times import HOUR
 
 # The inventory runs behind the warehouse, and a long statement is logged well after its table appears.
@@ -23,10 +23,10 @@ def apply_inventory(states: States, inventory: Iterable[InventoryTable], read_at
         if listed.dropped_at is not None:
             if table and listed.dropped_at > (table.last_written or 0) and not _arrived_later(state, listed.dropped_at):
                 state.table = None
-                state.departures += (Departure(listed.dropped_at, state.next_departure),)
+                state.removals += (Removal(listed.dropped_at, state.next_removal),)
             continue
         if table is None:
-            if state.departures[-1].time >= max(read_at - _INVENTORY_LAG, listed.created_at or 0):
+            if state.removals[-1].time >= max(read_at - _INVENTORY_LAG, listed.created_at or 0):
                 continue
             table = state.table = Table(listed.kind)
         if table.rebuilt_at is None:
@@ -36,27 +36,27 @@ def apply_inventory(states: States, inventory: Iterable[InventoryTable], read_at
 
 
 def _arrived_later(state: NameState, time: int) -> bool:
-    return bool(state.departures) and state.departures[-1].time >= time - _INVENTORY_LAG
+    return bool(state.removals) and state.removals[-1].time >= time - _INVENTORY_LAG
 
 
-def states_at(time: int, now: States, moments: Iterable[Moment]) -> States:
+def states_at(time: int, now: States, snapshots: Iterable[Snapshot]) -> States:
     """`moments` are those up to `time`, oldest first."""
-    latest = {moment.name: moment for moment in moments}
+    latest = {snapshot.name: snapshot for snapshot in snapshots}
     states = {}
     for name, state in now.items():
-        moment = latest.get(name)
-        if moment is None:
+        snapshot = latest.get(name)
+        if snapshot is None:
             if state.created_at is None or state.created_at <= time:
                 states[name] = NameState(name, Table(), state.created_at, state.creator)
             continue
-        departures = tuple(departure for departure in state.departures if departure.time <= time)
-        if moment.content is None:
-            departures = departures or (Departure(moment.time, 0, moment.moved_to),)
-            states[name] = NameState(name, departures=departures)
+        removals = tuple(removal for removal in state.removals if removal.time <= time)
+        if snapshot.content is None:
+            removals = removals or (Removal(snapshot.time, 0, snapshot.moved_to),)
+            states[name] = NameState(name, removals=removals)
             continue
-        table = Table(moment.kind, moment.content, column_moves=moment.column_moves, last_written=moment.time)
-        sightings = {source: _until(seen, time, moment.time) for source, seen in state.sightings.items()}
-        states[name] = NameState(name, table, state.created_at, state.creator, sightings, departures)
+        table = Table(snapshot.kind, snapshot.content, column_moves=snapshot.column_moves, last_written=snapshot.time)
+        sightings = {source: _until(seen, time, snapshot.time) for source, seen in state.sightings.items()}
+        states[name] = NameState(name, table, state.created_at, state.creator, sightings, removals)
     return states
 
 

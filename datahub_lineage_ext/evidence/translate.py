@@ -50,7 +50,9 @@ class Translation:
             table.understood = understood and bool(upstreams)
             table.last_read = max((last_reads.get(other.name, 0) for other in states), default=0) or None
             table.reviews = (
-                tuple(shape for shape in state.table.reviews if shape in open_reviews) if state.table else ()
+                tuple(fingerprint for fingerprint in state.table.reviews if fingerprint in open_reviews)
+                if state.table
+                else ()
             )
             table.former_upstreams = self._former_upstreams(state, upstreams)
             add_table(evidence, table)
@@ -84,7 +86,7 @@ class Translation:
             urn=urn, name=name, namespace=self._namespace, created_at=state.created_at, creator=state.creator
         )
         if table is None:
-            observed.dropped_at = state.departures[-1].time
+            observed.dropped_at = state.removals[-1].time
             moved = follow_renames(self._states, name, observed.dropped_at)
             observed.renamed_to = self._catalog.urn(moved) if moved and not is_scratch(moved) else None
             return observed
@@ -116,7 +118,7 @@ class Translation:
             recent=seen.recent,
             origins=seen.origins or ("adhoc",),
             logs=(self._namespace,),
-            shape=seen.shape,
+            fingerprint=seen.fingerprint,
             query_id=seen.query_id,
             user=seen.user,
             via=tuple(map(str.lower, feed.via)) if feed.via and display_name(urn).islower() else feed.via,
@@ -130,12 +132,12 @@ class Translation:
     def _columns(self, feed: Feed, name: TableName) -> tuple[ObservedColumn, ...]:
         field = self._catalog.field
         columns: dict[tuple[str, str], ObservedColumn] = {}
-        for upstream, downstream, signals, shape in feed.flows:
+        for upstream, downstream, signals, fingerprint in feed.flows:
             if upstream != ALL and downstream != ALL:
                 pair = field(feed.source, upstream), field(name, downstream)
                 confidence, reasons = score(signals)
                 if pair not in columns or columns[pair].confidence < confidence:
-                    columns[pair] = ObservedColumn(*pair, confidence, reasons, shape)
+                    columns[pair] = ObservedColumn(*pair, confidence, reasons, fingerprint)
         return tuple(columns[pair] for pair in sorted(columns))
 
 
@@ -166,5 +168,5 @@ def _authority(table: ObservedTable) -> tuple[bool, bool]:
 
 
 def _currency(state: NameState) -> tuple[bool, int, TableName]:
-    time = (state.table.last_written or 0) if state.table else state.departures[-1].time
+    time = (state.table.last_written or 0) if state.table else state.removals[-1].time
     return state.table is not None, time, state.name

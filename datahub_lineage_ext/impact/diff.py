@@ -32,7 +32,7 @@ class EdgeChange(msgspec.Struct, kw_only=True):
 
 
 class _Content(NamedTuple):
-    shapes: set[str]
+    fingerprints: set[str]
     columns: set[tuple[str, str]]
     uses: set[str]
 
@@ -45,7 +45,9 @@ def diff_lineage(before: Evidence, after: Evidence, feeding: Iterable[str] | Non
         pairs = {pair for pair in pairs if pair[1] in fed}
     sides = [(before.edges.get(pair), after.edges.get(pair)) for pair in sorted(pairs, key=lambda pair: pair[::-1])]
     differing = [(old, new) for old, new in sides if _content(old) != _content(new)]
-    sql = after.statements({shape for side in differing for edge in side for shape in _content(edge).shapes})
+    sql = after.statements(
+        {fingerprint for side in differing for edge in side for fingerprint in _content(edge).fingerprints}
+    )
     return [_describe(old, new, sql, after) for old, new in differing]
 
 
@@ -71,8 +73,8 @@ def _content(edge: ObservedEdge | None) -> _Content:
     if edge is None:
         return _Content(set(), set(), set())
     # A column keeps the statement of its own moment; the edge has only the latest.
-    shapes = {column.shape for column in edge.columns} or {edge.shape}
-    return _Content(shapes, {(column.upstream, column.downstream) for column in edge.columns}, set(edge.uses))
+    fingerprints = {column.fingerprint for column in edge.columns} or {edge.fingerprint}
+    return _Content(fingerprints, {(column.upstream, column.downstream) for column in edge.columns}, set(edge.uses))
 
 
 def _describe(old: ObservedEdge | None, new: ObservedEdge | None, sql: dict[str, str], after: Evidence) -> EdgeChange:
@@ -88,8 +90,10 @@ def _describe(old: ObservedEdge | None, new: ObservedEdge | None, sql: dict[str,
         columns_removed=sorted(was.columns - now.columns),
         uses_added=sorted(now.uses - was.uses),
         uses_removed=sorted(was.uses - now.uses),
-        sql_before=sorted(sql[shape] for shape in was.shapes - now.shapes if shape in sql),
-        sql_after=sorted(sql[shape] for shape in now.shapes - was.shapes if shape in sql),
+        sql_before=sorted(
+            sql[fingerprint] for fingerprint in was.fingerprints - now.fingerprints if fingerprint in sql
+        ),
+        sql_after=sorted(sql[fingerprint] for fingerprint in now.fingerprints - was.fingerprints if fingerprint in sql),
         confidence=latest.confidence,
         user=latest.user,
         first_seen=latest.first_seen,

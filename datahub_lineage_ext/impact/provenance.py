@@ -89,11 +89,11 @@ class _Warehouse:
         return [
             (name, to)
             for name, state in self.states.items()
-            for departure in state.departures
-            if (to := follow_renames(self.states.get, name, departure.time)) not in (None, name)
+            for removal in state.removals
+            if (to := follow_renames(self.states.get, name, removal.time)) not in (None, name)
             and to in self.states
             and (table := self.states[to].table)
-            and (table.rebuilt_at or 0) <= departure.time
+            and (table.rebuilt_at or 0) <= removal.time
         ]
 
 

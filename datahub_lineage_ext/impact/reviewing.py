@@ -31,7 +31,7 @@ class Reviewer:
         return NameIndex(LineageGraph(self.catalog, self.evidence, self.now))
 
     def item(self, prefix: str) -> ReviewItem:
-        matches = [item for item in self.evidence.reviews if item.shape.startswith(prefix)]
+        matches = [item for item in self.evidence.reviews if item.fingerprint.startswith(prefix)]
         if len(matches) != 1:
             raise LineageError(f"{len(matches) or 'No'} open review items start with {prefix!r}; give the id of one.")
         return matches[0]
@@ -40,7 +40,7 @@ class Reviewer:
         return list(edge_decisions(self.ledger).all().values())
 
     def close(self, item: ReviewItem) -> None:
-        review_decisions(self.ledger).put({item.shape: ReviewDecision(by=self.user, time=self.now)})
+        review_decisions(self.ledger).put({item.fingerprint: ReviewDecision(by=self.user, time=self.now)})
 
     def decide(
         self, action: str, source: str, target: str, columns: Sequence[tuple[str, str]], item: ReviewItem | None
@@ -61,7 +61,7 @@ class Reviewer:
             namespace=self.namespace,
             upstream=upstream,
             downstream=downstream,
-            shape=item.shape if item else "",
+            fingerprint=item.fingerprint if item else "",
             by=self.user,
             time=self.now,
         )

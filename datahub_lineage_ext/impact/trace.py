@@ -139,14 +139,14 @@ def _unread_statements(graph: LineageGraph, reached: list[Reached]) -> list[Blin
     """What these statements read is not known, so all are listed; those that name a traced table come first."""
     traced = {each.node.name.rpartition(".")[2].lower() for each in reached}
     reviews = graph.evidence.reviews
-    texts = graph.evidence.statements(review.shape for review in reviews)
+    texts = graph.evidence.statements(review.fingerprint for review in reviews)
     spots = [
         BlindSpot(
             reason=f"a statement by {review.user or 'an unknown user'} waits for review "
             f"({review.reason.replace('_', ' ')}; last run {iso(review.last_seen)})",
             tables=list(review.targets),
-            shape=review.shape,
-            names_traced_table=not traced.isdisjoint(_WORD.findall(texts.get(review.shape, "").lower())),
+            shape=review.fingerprint,
+            names_traced_table=not traced.isdisjoint(_WORD.findall(texts.get(review.fingerprint, "").lower())),
         )
         for review in reviews
     ]

@@ -26,8 +26,8 @@ class Sqlite:
         self.path = Path(location.removeprefix("sqlite:///")).expanduser()
         self.label = str(self.path)
 
-    def connect(self, rehearsal: bool) -> Connection:
-        in_memory = rehearsal and not self.path.exists()
+    def connect(self, dry_run: bool) -> Connection:
+        in_memory = dry_run and not self.path.exists()
         if not in_memory:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         connection = create_engine(
@@ -38,7 +38,7 @@ class Sqlite:
             connect_args={"timeout": _WAIT_FOR_WRITER_SECONDS, "check_same_thread": False},
         ).connect()
         connection.exec_driver_sql("PRAGMA cache_size = -65536")
-        if not rehearsal and connection.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
+        if not dry_run and connection.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
             # Two first runs that switch at once would fail without waiting for each other.
             with filelock.FileLock(self._lock_file("journal")):
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -75,7 +75,7 @@ class Postgres:
             raise LineageError("`ledger` is not a valid postgresql:// URL.") from None
         self.label = f"postgresql://{self._url.host or ''}/{self._url.database or ''}"
 
-    def connect(self, rehearsal: bool) -> Connection:
+    def connect(self, dry_run: bool) -> Connection:
         try:
             engine = create_engine(self._url, poolclass=NullPool, isolation_level="AUTOCOMMIT", hide_parameters=True)
         except ImportError:

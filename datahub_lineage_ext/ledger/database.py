@@ -20,11 +20,11 @@ FORMAT = "0001"
 class Ledger:
     """One connection. Outside `transaction`, each statement commits by itself."""
 
-    def __init__(self, backend: Sqlite | Postgres, connection: Connection, rehearsal: bool) -> None:
+    def __init__(self, backend: Sqlite | Postgres, connection: Connection, dry_run: bool) -> None:
         self._backend = backend
         self._depth = 0
         self.connection = connection
-        self.rehearsal = rehearsal
+        self.dry_run = dry_run
 
     def shelf(self, name: str, record_type: type[T]) -> Shelf[T]:
         return Shelf(self.connection, name, record_type)
@@ -57,7 +57,7 @@ class Ledger:
     @contextmanager
     def exclusive(self, job: str) -> Iterator[None]:
         """Refuses at once if another process runs this job on this ledger. A killed process holds no lock."""
-        if self.rehearsal:
+        if self.dry_run:
             yield
             return
         with self._backend.try_lock(self.connection, job) as taken:
@@ -91,17 +91,17 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger(location: str, *, rehearsal: bool = False) -> Iterator[Ledger]:
-    """Creates or migrates the ledger as needed. A rehearsal works as usual and keeps nothing."""
+def open_ledger(location: str, *, dry_run: bool = False) -> Iterator[Ledger]:
+    """Creates or migrates the ledger as needed. A dry run works as usual and keeps nothing."""
     backend = backend_for(location)
     try:
         try:
-            connection = backend.connect(rehearsal)
+            connection = backend.connect(dry_run)
         except OSError as error:
             raise LineageError(f"The ledger {backend.label} cannot be opened: {error.strerror}.") from None
         with connection:
-            ledger = Ledger(backend, connection, rehearsal)
-            if rehearsal:
+            ledger = Ledger(backend, connection, dry_run)
+            if dry_run:
                 with ledger.transaction(keep=False):
                     ledger.migrate()
                     yield ledger

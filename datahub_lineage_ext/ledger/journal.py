@@ -1,4 +1,4 @@
-"""One namespace's statements within the replay horizon, and their shapes."""
+"""One namespace's statements within the replay horizon, and their fingerprints."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -9,7 +9,7 @@ from sqlalchemy import delete, func, select, update
 
 from datahub_lineage_ext.ledger.bulk import batches, upsert
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.schema import settled_days, shapes, statements
+from datahub_lineage_ext.ledger.schema import fingerprints, settled_days, statements
 from datahub_lineage_ext.replay.statement import Statement
 from datahub_lineage_ext.sql.plan import Plan
 from datahub_lineage_ext.times import DAY
@@ -24,7 +24,7 @@ _decode_statement = msgspec.msgpack.Decoder(Statement).decode
 _decode_plan = msgspec.msgpack.Decoder(Plan).decode
 
 
-class StoredShape(NamedTuple):
+class StoredQuery(NamedTuple):
     text: str
     # A Plan in MessagePack; None until one is needed.
     plan: bytes | None
@@ -66,7 +66,7 @@ class LedgerJournal:
             query = self._bodies.where(later) if end is None else self._bodies.where(later, statements.c.time <= end)
             page = sorted(map(_decode_statement, self._connection.scalars(query)), key=lambda found: found.order)
             for part in batches(page, 2 * _PAGE):
-                self._load_plans({statement.shape for statement in part if statement.kind == "effect"})
+                self._load_plans({statement.fingerprint for statement in part if statement.kind == "effect"})
                 yield part
             if end is None:
                 return
@@ -83,28 +83,34 @@ class LedgerJournal:
         return sorted(found, key=lambda other: other.order, reverse=count < 0)[: abs(count)]
 
     def planned(self, keys: Iterable[str]) -> dict[str, bool]:
-        """The stored ones among these shapes, and whether each has its plan."""
-        query = select(shapes.c.shape, shapes.c.plan.is_not(None)).where(shapes.c.namespace == self._namespace)
+        """The stored ones among these fingerprints, and whether each has its plan."""
+        query = select(fingerprints.c.shape, fingerprints.c.plan.is_not(None)).where(
+            fingerprints.c.namespace == self._namespace
+        )
         return {
-            shape: bool(has_plan)
+            fingerprint: bool(has_plan)
             for batch in batches(keys)
-            for shape, has_plan in self._connection.execute(query.where(shapes.c.shape.in_(batch)))
+            for fingerprint, has_plan in self._connection.execute(query.where(fingerprints.c.shape.in_(batch)))
         }
 
-    def add_shapes(self, new: Mapping[str, StoredShape]) -> None:
-        upsert(self._connection, shapes, ((self._namespace, key, *shape) for key, shape in new.items()))
+    def add_fingerprints(self, new: Mapping[str, StoredQuery]) -> None:
+        upsert(
+            self._connection, fingerprints, ((self._namespace, key, *fingerprint) for key, fingerprint in new.items())
+        )
 
-    def plan(self, shape: str) -> Plan:
-        if shape not in self._plans:
-            self._load_plans({shape})
-        return self._plans[shape]
+    def plan(self, fingerprint: str) -> Plan:
+        if fingerprint not in self._plans:
+            self._load_plans({fingerprint})
+        return self._plans[fingerprint]
 
     def _load_plans(self, keys: set[str]) -> None:
         if len(self._plans) > _MOST_PLANS:
             self._plans = {key: plan for key, plan in self._plans.items() if key in keys}
-        query = select(shapes.c.shape, shapes.c.text, shapes.c.plan).where(shapes.c.namespace == self._namespace)
+        query = select(fingerprints.c.shape, fingerprints.c.text, fingerprints.c.plan).where(
+            fingerprints.c.namespace == self._namespace
+        )
         for batch in batches(keys - self._plans.keys()):
-            for key, text, plan in self._connection.execute(query.where(shapes.c.shape.in_(batch))).all():
+            for key, text, plan in self._connection.execute(query.where(fingerprints.c.shape.in_(batch))).all():
                 self._plans[key] = _decode_plan(plan) if plan else self._plan_text(text)
 
     def settle(self, before: int) -> bool:
@@ -118,7 +124,7 @@ class LedgerJournal:
         return bool(by_day)
 
     def was_settled(self, query_id: str, time: int) -> bool:
-        # A witness row may carry the start of a statement that ended on the next day.
+        # A row of reported lineage may carry the start of a statement that ended on the next day.
         return any(_digest(query_id) in self._settled_on(time // DAY + offset) for offset in (0, 1))
 
     def _settled_on(self, day: int) -> set[bytes]:
@@ -131,24 +137,32 @@ class LedgerJournal:
             self._settled[day] = {digests[at : at + _DIGEST_BYTES] for at in range(0, len(digests), _DIGEST_BYTES)}
         return self._settled[day]
 
-    def keep_only_shapes(self, shown: set[str], replayable: set[str]) -> None:
-        """A shape that no statement has needs no plan, and one that no edge shows either is forgotten."""
-        replayable = replayable | {_decode_statement(body).shape for body in self._connection.scalars(self._bodies)}
-        mine = shapes.c.namespace == self._namespace
-        stored = self._connection.execute(select(shapes.c.shape, shapes.c.plan.is_not(None)).where(mine)).all()
-        idle = {shape: has_plan for shape, has_plan in stored if shape not in replayable}
+    def keep_only_fingerprints(self, shown: set[str], replayable: set[str]) -> None:
+        """A fingerprint that no statement has needs no plan, and one that no edge shows either is forgotten."""
+        replayable = replayable | {
+            _decode_statement(body).fingerprint for body in self._connection.scalars(self._bodies)
+        }
+        mine = fingerprints.c.namespace == self._namespace
+        stored = self._connection.execute(
+            select(fingerprints.c.shape, fingerprints.c.plan.is_not(None)).where(mine)
+        ).all()
+        idle = {fingerprint: has_plan for fingerprint, has_plan in stored if fingerprint not in replayable}
         for batch in batches(idle.keys() - shown):
-            self._connection.execute(delete(shapes).where(mine, shapes.c.shape.in_(batch)))
-        for batch in batches(shape for shape, has_plan in idle.items() if has_plan and shape in shown):
-            self._connection.execute(update(shapes).where(mine, shapes.c.shape.in_(batch)).values(plan=None))
+            self._connection.execute(delete(fingerprints).where(mine, fingerprints.c.shape.in_(batch)))
+        for batch in batches(
+            fingerprint for fingerprint, has_plan in idle.items() if has_plan and fingerprint in shown
+        ):
+            self._connection.execute(
+                update(fingerprints).where(mine, fingerprints.c.shape.in_(batch)).values(plan=None)
+            )
 
 
-def shape_texts(ledger: Ledger, namespaces: Iterable[str], keys: Iterable[str]) -> dict[str, str]:
-    query = select(shapes.c.shape, shapes.c.text).where(shapes.c.namespace.in_(list(namespaces)))
+def fingerprint_texts(ledger: Ledger, namespaces: Iterable[str], keys: Iterable[str]) -> dict[str, str]:
+    query = select(fingerprints.c.shape, fingerprints.c.text).where(fingerprints.c.namespace.in_(list(namespaces)))
     return {
-        shape: text
+        fingerprint: text
         for batch in batches(set(keys))
-        for shape, text in ledger.connection.execute(query.where(shapes.c.shape.in_(batch)))
+        for fingerprint, text in ledger.connection.execute(query.where(fingerprints.c.shape.in_(batch)))
     }
 
 

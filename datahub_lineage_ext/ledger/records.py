@@ -51,13 +51,13 @@ class EdgeDecision(msgspec.Struct, kw_only=True):
     accepted_columns: tuple[tuple[str, str], ...] = ()
     rejected_columns: tuple[tuple[str, str], ...] = ()
     # The reviewed statement that it belongs to, if any.
-    shape: str = ""
+    fingerprint: str = msgspec.field(default="", name="shape")
     by: str = ""
     time: int = 0
 
 
 class ReviewDecision(msgspec.Struct, kw_only=True):
-    """Closes a review, for every statement of its shape."""
+    """Closes a review, for every statement of its fingerprint."""
 
     by: str = ""
     time: int = 0
@@ -82,5 +82,5 @@ def edge_decisions(ledger: Ledger) -> Shelf[EdgeDecision]:
 
 
 def review_decisions(ledger: Ledger) -> Shelf[ReviewDecision]:
-    """By shape."""
+    """By fingerprint."""
     return ledger.shelf("review-decisions", ReviewDecision)

@@ -13,7 +13,7 @@ records = Table(
 )
 
 # One row for all statements that differ only in comments and value literals.
-shapes = Table(
+fingerprints = Table(
     "shapes",
     metadata,
     Column("namespace", Text, primary_key=True),

@@ -13,8 +13,8 @@ from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.schema import contents, history, reads, states
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.content import UNKNOWN, Content
-from datahub_lineage_ext.replay.state import Moment, NameState, ReviewState, Session
-from datahub_lineage_ext.replay.world import Changes
+from datahub_lineage_ext.replay.metastore import Changes
+from datahub_lineage_ext.replay.state import NameState, ReviewState, Session, Snapshot
 
 T = TypeVar("T", NameState, Session, ReviewState)
 
@@ -23,7 +23,7 @@ _SEPARATOR = "\x1f"
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode_content = msgspec.msgpack.Decoder(Content).decode
-_decode_moment = msgspec.msgpack.Decoder(Moment).decode
+_decode_snapshot = msgspec.msgpack.Decoder(Snapshot).decode
 
 
 class StateStore:
@@ -57,8 +57,8 @@ class StateStore:
     def session(self, session_id: str) -> Session | None:
         return self._get(Session, session_id)
 
-    def review(self, shape: str) -> ReviewState | None:
-        return self._get(ReviewState, shape)
+    def review(self, fingerprint: str) -> ReviewState | None:
+        return self._get(ReviewState, fingerprint)
 
     def _get(self, record_type: type[T], key: str) -> T | None:
         kind = _KINDS[record_type]
@@ -88,11 +88,11 @@ class StateStore:
         query = select(states.c.body).where(self._mine, states.c.kind == _KINDS[record_type], *conditions)
         return map(msgspec.msgpack.Decoder(record_type).decode, filter(None, self._connection.scalars(query)))
 
-    def moments(self, until: int | None = None) -> Iterator[Moment]:
+    def snapshots(self, until: int | None = None) -> Iterator[Snapshot]:
         """Oldest first."""
         query = select(history.c.body).where(history.c.namespace == self._namespace).order_by(history.c.time)
         return map(
-            _decode_moment, self._connection.scalars(query if until is None else query.where(history.c.time <= until))
+            _decode_snapshot, self._connection.scalars(query if until is None else query.where(history.c.time <= until))
         )
 
     def last_reads(self) -> dict[TableName, int]:
@@ -115,8 +115,8 @@ class StateStore:
             upsert(self._connection, states, rows)
             self._keys[kind].update(records)
         upsert(self._connection, contents, ((namespace, *content) for content in changes.contents.items()))
-        moments = ((namespace, _SEPARATOR.join(m.name), m.time, _encode(m)) for m in changes.moments.values())
-        upsert(self._connection, history, moments)
+        snapshots = ((namespace, _SEPARATOR.join(m.name), m.time, _encode(m)) for m in changes.snapshots.values())
+        upsert(self._connection, history, snapshots)
         self.add_reads(changes.reads)
 
     def rewind(self, checkpoint: int) -> None:

@@ -5,14 +5,14 @@ import msgspec
 from datahub_lineage_ext.names import TableKind, TableName
 
 
-class WitnessedWrite(msgspec.Struct, frozen=True, omit_defaults=True):
+class ReportedWrite(msgspec.Struct, frozen=True, omit_defaults=True):
     """What the warehouse itself says that one statement wrote into one table, and from where."""
 
     target: TableName
     sources: tuple[TableName, ...] = ()
     # (source table, source column, target column)
     columns: tuple[tuple[TableName, str, str], ...] = ()
-    # Whether the witness lists every directly read table and every column flow, so that its silence counts.
+    # Whether it lists every directly read table and column flow, so that an edge it lacks is in doubt.
     exhaustive: bool = False
     # The target's earlier content is gone: a create, replace or whole overwrite.
     replaces: bool = False
@@ -21,9 +21,9 @@ class WitnessedWrite(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class LogEntry(msgspec.Struct, omit_defaults=True, gc=False):
-    """One row of a log. Rows that share a `query_id` are one statement, so a witness may come on its own row."""
+    """One row of a log. Rows that share a `query_id` are one statement, so lineage may be reported on a later row."""
 
-    # None where the row has no text at all (a witness row); empty where the warehouse withheld it.
+    # None where the row has no text at all (it only reports lineage); empty where the warehouse withheld it.
     text: str | None
     # When the statement ended, or else when it started.
     time: int | None = None
@@ -39,7 +39,7 @@ class LogEntry(msgspec.Struct, omit_defaults=True, gc=False):
     sequence: int = 0
     # A script whose statements are sure to be logged as rows of their own.
     has_logged_children: bool = False
-    witness: tuple[WitnessedWrite, ...] = ()
+    reported: tuple[ReportedWrite, ...] = ()
     # Hints at the origin. They are never stored.
     tag: str | None = None
     application: str | None = None

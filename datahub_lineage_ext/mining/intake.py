@@ -37,7 +37,7 @@ class Row(msgspec.Struct, array_like=True, gc=False):
         user = entry.user or ""
         return Statement(
             self.query_id, self.time, session, self.kind, "", self.sequence, user, entry.database, entry.schema,
-            truncated=entry.truncated, witness=entry.witness,
+            truncated=entry.truncated, reported=entry.reported,
         )  # fmt: skip
 
 
@@ -87,8 +87,8 @@ class Intake:
 
     def is_replayed(self, kind: StatementKind, entry: LogEntry) -> bool:
         if kind == "failed":
-            return self._rules.error_aborts_transaction or self._rules.witness_lacks_status
-        return kind == "effect" or bool(entry.witness)
+            return self._rules.error_aborts_transaction or self._rules.reported_lineage_lacks_status
+        return kind == "effect" or bool(entry.reported)
 
     def sessions(self) -> Iterator[tuple[str, Iterator[Row]]]:
         """Each session's rows in log order. It can be gone through once."""
@@ -136,13 +136,13 @@ class Intake:
         if not query_id or entry.time is None:
             sequence = sequence or self._tally.rows
         query_id = query_id or self._invent_id(entry, session)
-        position = f"{time:015}{sequence:015}{len(query_id):05}{query_id} {kind} {len(entry.witness)}"
+        position = f"{time:015}{sequence:015}{len(query_id):05}{query_id} {kind} {len(entry.reported)}"
         self._spool.add(session, position, Row(entry, kind, query_id, time, sequence))
         self._spooled += 1
 
     def _invent_id(self, entry: LogEntry, session: str) -> str:
         identity = msgspec.msgpack.encode(
-            (entry.text, entry.time, session, entry.succeeded, entry.schema, entry.witness)
+            (entry.text, entry.time, session, entry.succeeded, entry.schema, entry.reported)
         )
         digest = hashlib.blake2b(identity, digest_size=12).hexdigest()
         if entry.time is not None:

@@ -12,12 +12,12 @@ from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.mining.planners import Planners
 from datahub_lineage_ext.mining.run import defaults_of
 from datahub_lineage_ext.mining.schemas import TodaysSchemas
+from datahub_lineage_ext.replay.metastore import Metastore
 from datahub_lineage_ext.replay.replayer import Replayer
 from datahub_lineage_ext.replay.state import ReviewState
 from datahub_lineage_ext.replay.statement import Statement
-from datahub_lineage_ext.replay.world import World
+from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.sql.plan import Plan
-from datahub_lineage_ext.sql.shape import shape_of
 
 _PREVIEW = "preview"
 
@@ -33,7 +33,7 @@ class _OneStatement(NamedTuple):
 
     only_plan: Plan
 
-    def plan(self, shape: str) -> Plan:
+    def plan(self, fingerprint: str) -> Plan:
         return self.only_plan
 
     def statement(self, query_id: str) -> None:
@@ -48,12 +48,14 @@ def preview(text: str, config: AdhocLineageConfig, ledger: Ledger, catalog: Cata
     with Planners(config.platform) as planners:
         plan = planners.plan_text(text)
     inventory = {table.name: table for table in inventory_shelf(ledger, key).all().values()}
-    world = World(StateStore(ledger, key), TodaysSchemas(catalog, inventory, None))
-    replayer = Replayer(world, _OneStatement(plan), defaults_of(config), lambda statement, outcome: None)
-    replayer.apply(Statement(_PREVIEW, now, _PREVIEW, shape=_PREVIEW))
+    metastore = Metastore(StateStore(ledger, key), TodaysSchemas(catalog, inventory, None))
+    replayer = Replayer(metastore, _OneStatement(plan), defaults_of(config), lambda statement, outcome: None)
+    replayer.apply(Statement(_PREVIEW, now, _PREVIEW, fingerprint=_PREVIEW))
     evidence = Evidence()
-    Translation(key, catalog, world.state, world.content).add_to(evidence, world.changes.names.values(), {}, set())
-    edges = [edge for edge in evidence.edges.values() if edge.shape == _PREVIEW]
+    Translation(key, catalog, metastore.state, metastore.content).add_to(
+        evidence, metastore.changes.names.values(), {}, set()
+    )
+    edges = [edge for edge in evidence.edges.values() if edge.fingerprint == _PREVIEW]
     for edge in edges:
-        edge.columns = tuple(column for column in edge.columns if column.shape == _PREVIEW) or edge.columns
-    return Preview(shape_of(text, config.platform).redacted, edges, world.changes.reviews.get(_PREVIEW))
+        edge.columns = tuple(column for column in edge.columns if column.fingerprint == _PREVIEW) or edge.columns
+    return Preview(fingerprint_of(text, config.platform).redacted, edges, metastore.changes.reviews.get(_PREVIEW))

@@ -4,8 +4,8 @@ from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.journal import LedgerJournal
 from datahub_lineage_ext.ledger.records import Progress, edge_decisions, variables_shelf
 from datahub_lineage_ext.ledger.states import StateStore
+from datahub_lineage_ext.replay.metastore import SESSION_IDLE_LIMIT
 from datahub_lineage_ext.replay.state import NameState, ReviewState, Session
-from datahub_lineage_ext.replay.world import SESSION_IDLE_LIMIT
 from datahub_lineage_ext.times import DAY
 
 _SWEEP_EVERY = 28 * DAY
@@ -29,24 +29,24 @@ def compact(ledger: Ledger, journal: LedgerJournal, store: StateStore, progress:
 
 
 def _sweep(ledger: Ledger, journal: LedgerJournal, store: StateStore) -> None:
-    """Removes the contents and shapes that nothing refers to any more."""
-    reached = {moment.content for moment in store.moments() if moment.content}
-    shown = {review.shape for review in store.every_version(ReviewState)}
-    shown.update(decision.shape for decision in edge_decisions(ledger).all().values())
+    """Removes the contents and fingerprints that nothing refers to any more."""
+    reached = {snapshot.content for snapshot in store.snapshots() if snapshot.content}
+    shown = {review.fingerprint for review in store.every_version(ReviewState)}
+    shown.update(decision.fingerprint for decision in edge_decisions(ledger).all().values())
     replayable: set[str] = set()
     for state in store.every_version(NameState):
         tables = (state.table, *(dropped.table for dropped in state.recoverable))
         reached.update(table.content for table in tables if table)
-        shown.update(sighting.shape for sighting in state.sightings.values())
+        shown.update(sighting.fingerprint for sighting in state.sightings.values())
     for session in store.every_version(Session):
         reached.update(table.content for table in session.temporary.values())
-        replayable.update(action.statement.shape for action in session.pending or ())
+        replayable.update(action.statement.fingerprint for action in session.pending or ())
     waiting = list(reached)
     while waiting:
         batch, waiting = waiting[-500:], waiting[:-500]
         for feed in (feed for content in store.contents(batch).values() for feed in content.feeds):
-            shown.update(flow.shape for flow in feed.flows)
+            shown.update(flow.fingerprint for flow in feed.flows)
             waiting += set(feed.versions) - reached
             reached.update(feed.versions)
     store.keep_only_contents(reached)
-    journal.keep_only_shapes(shown, replayable)
+    journal.keep_only_fingerprints(shown, replayable)

@@ -29,9 +29,9 @@ from datahub_lineage_ext.mining.staging import Staging
 from datahub_lineage_ext.mining.tally import Tally
 from datahub_lineage_ext.names import TableName, fold
 from datahub_lineage_ext.replay.dialect_rules import RULES
+from datahub_lineage_ext.replay.metastore import Metastore
 from datahub_lineage_ext.replay.replayer import Replayer
 from datahub_lineage_ext.replay.sources import Defaults
-from datahub_lineage_ext.replay.world import World
 from datahub_lineage_ext.times import DAY, HOUR, iso
 
 logger = logging.getLogger(__name__)
@@ -105,7 +105,7 @@ class Mining:
                 f"{too_old} rows lie before {iso(progress.settled_before or 0)}. To take them in, run "
                 "`lineage-audit rebuild` and then ingest the whole log again.",
             )
-        return MiningResult(self._tally.rows, self._tally.outcomes(), staging.new_shapes)
+        return MiningResult(self._tally.rows, self._tally.outcomes(), staging.new_fingerprints)
 
     def _read(self, reader: LogReader) -> Intake:
         def on_bad_row(row: BadRow) -> None:
@@ -130,16 +130,16 @@ class Mining:
         return {table.name: table for table in listed}
 
     def _stage(self, intake: Intake, journal: LedgerJournal, planners: Planners, schemas: TodaysSchemas) -> Staging:
-        world, defaults, staged = World(self._store, schemas), self._defaults, 0
+        metastore, defaults, staged = Metastore(self._store, schemas), self._defaults, 0
 
         def is_known_name(row: Row, parts: tuple[str, ...]) -> bool:
             """A table, a schema, a database, or a new table in a known schema."""
             database = row.entry.database or defaults.database or ""
             schema = row.entry.schema or defaults.schema or RULES[defaults.platform].default_schema or ""
             if len(parts) > 1:
-                return world.has_schema((database, *parts)[-3:-1]) or world.has_schema(parts)
-            is_container = world.has_schema((database, *parts)) or bool(world.names_under(parts))
-            return is_container or world.exists(TableName(database, schema, parts[0]))
+                return metastore.has_schema((database, *parts)[-3:-1]) or metastore.has_schema(parts)
+            is_container = metastore.has_schema((database, *parts)) or bool(metastore.names_under(parts))
+            return is_container or metastore.exists(TableName(database, schema, parts[0]))
 
         def on_batch(count: int) -> None:
             nonlocal staged
@@ -168,18 +168,18 @@ class Mining:
             if checkpoints.before(epoch) != epoch:
                 store.merge_epoch(epoch, checkpoints.before(epoch))
 
-        world = World(store, schemas)
-        replayer = Replayer(world, journal, self._defaults, self._tally.report)
+        metastore = Metastore(store, schemas)
+        replayer = Replayer(metastore, journal, self._defaults, self._tally.report)
         total, done = journal.count_since(earliest), 0
         for page in journal.pages_since(earliest):
             self._catalog.prefetch(replayer.likely_names(page))
             epoch = checkpoints.before(page[0].time)
             for statement in page:
                 if checkpoints.before(statement.time) != epoch:
-                    store.save(world.take_changes(), epoch)
+                    store.save(metastore.take_changes(), epoch)
                     epoch = checkpoints.before(statement.time)
                 replayer.apply(statement)
-            store.save(world.take_changes(), epoch)
+            store.save(metastore.take_changes(), epoch)
             progress.replayed_to = page[-1].time
             done += len(page)
             self._show_progress("Replayed %d of %d statements", done, total)

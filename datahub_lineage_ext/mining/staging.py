@@ -1,4 +1,4 @@
-"""The second pass: turns each session's rows into redacted statements in the journal, with a plan for each shape."""
+"""The second pass: puts each session's rows into the journal, masked, with one plan for each fingerprint."""
 
 import re
 from collections import deque
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from datahub_lineage_ext.config import AdhocLineageConfig
 from datahub_lineage_ext.ledger.bulk import batches
-from datahub_lineage_ext.ledger.journal import LedgerJournal, StoredShape
+from datahub_lineage_ext.ledger.journal import LedgerJournal, StoredQuery
 from datahub_lineage_ext.ledger.records import VariableChange
 from datahub_lineage_ext.ledger.shelf import Shelf
 from datahub_lineage_ext.logs.origin import OriginClassifier
@@ -21,7 +21,7 @@ from datahub_lineage_ext.mining.tally import Tally
 from datahub_lineage_ext.mining.variables import SessionVariables
 from datahub_lineage_ext.replay.results import RESULT_TAIL
 from datahub_lineage_ext.replay.statement import Statement
-from datahub_lineage_ext.sql.shape import shape_of
+from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.sql.variables import pin_query_ids
 from datahub_lineage_ext.times import HOUR
 
@@ -54,7 +54,7 @@ class Staging:
     # The span of the statements that this run added or changed.
     earliest: int | None = None
     latest: int = 0
-    new_shapes: int = 0
+    new_fingerprints: int = 0
 
     def __post_init__(self) -> None:
         self._classifier = OriginClassifier(self.config.origins)
@@ -112,14 +112,14 @@ class Staging:
     def _store(self, batch: list[_Candidate], intake: Intake) -> None:
         known = self.journal.statements(candidate.row.query_id for candidate in batch)
         changed: dict[str, Statement] = {}
-        shapes: dict[str, tuple[_Candidate, str]] = {}
+        fingerprints: dict[str, tuple[_Candidate, str]] = {}
         for candidate in batch:
             row = candidate.row
             earlier = known.get(row.query_id)
             if earlier and self._is_another_statement(candidate, earlier):
                 row.query_id = f"{row.query_id}@{row.time}"
                 earlier = known.get(row.query_id) or self.journal.statement(row.query_id)
-            statement = self._statement(candidate, earlier, shapes)
+            statement = self._statement(candidate, earlier, fingerprints)
             if intake.is_replayed(row.kind, row.entry):
                 self._count(row, earlier, statement)
             if statement:
@@ -127,7 +127,7 @@ class Staging:
                 first = min(statement.time, (earlier or statement).time)
                 self.earliest = first if self.earliest is None else min(first, self.earliest)
                 self.latest = max(self.latest, statement.time)
-        self._store_shapes(shapes)
+        self._store_fingerprints(fingerprints)
         self.journal.add(changed.values())
 
     def _is_another_statement(self, candidate: _Candidate, earlier: Statement) -> bool:
@@ -137,7 +137,10 @@ class Staging:
             return False
         if not (row.kind == "effect" and candidate.text and earlier.kind != "witness"):
             return False
-        return bool(earlier.shape) and shape_of(candidate.text, self.config.platform).key != earlier.shape
+        return (
+            bool(earlier.fingerprint)
+            and fingerprint_of(candidate.text, self.config.platform).key != earlier.fingerprint
+        )
 
     def _count(self, row: Row, earlier: Statement | None, statement: Statement | None) -> None:
         if statement is None:
@@ -151,22 +154,25 @@ class Staging:
             self.tally.await_replay(statement)
 
     def _statement(
-        self, candidate: _Candidate, earlier: Statement | None, shapes: dict[str, tuple[_Candidate, str]]
+        self, candidate: _Candidate, earlier: Statement | None, fingerprints: dict[str, tuple[_Candidate, str]]
     ) -> Statement | None:
         """What the journal should now hold for the row, or None if it adds nothing."""
         row = candidate.row
         if self.settled_before is not None and row.time < self.settled_before:
             return None
-        witness = tuple(dict.fromkeys((earlier.witness if earlier else ()) + row.entry.witness))
+        reported = tuple(dict.fromkeys((earlier.reported if earlier else ()) + row.entry.reported))
         if earlier and not _tells_more(row, earlier):
-            return None if witness == earlier.witness else replace(earlier, witness=witness)
+            return None if reported == earlier.reported else replace(earlier, reported=reported)
         statement = row.statement(candidate.session)
-        statement.witness = witness
+        statement.reported = reported
         if row.kind in ("effect", "read"):
-            shape = shape_of(candidate.text, self.config.platform)
-            statement.shape = f"{shape.key}-cut" if statement.truncated else shape.key
-            if candidate.needs_plan or statement.shape not in shapes:
-                shapes[statement.shape] = candidate, candidate.text if self.config.keep_literals else shape.redacted
+            fingerprint = fingerprint_of(candidate.text, self.config.platform)
+            statement.fingerprint = f"{fingerprint.key}-cut" if statement.truncated else fingerprint.key
+            if candidate.needs_plan or statement.fingerprint not in fingerprints:
+                fingerprints[statement.fingerprint] = (
+                    candidate,
+                    candidate.text if self.config.keep_literals else fingerprint.redacted,
+                )
         if row.kind in ("effect", "witness"):
             statement.origin = self._classifier.classify(row.entry)
         if not self._is_allowed(statement.user):
@@ -178,26 +184,26 @@ class Staging:
             self._allowed_users[user] = self.config.user_pattern.allowed(user)
         return self._allowed_users[user]
 
-    def _store_shapes(self, shapes: dict[str, tuple[_Candidate, str]]) -> None:
-        planned = self.journal.planned(shapes)
+    def _store_fingerprints(self, fingerprints: dict[str, tuple[_Candidate, str]]) -> None:
+        planned = self.journal.planned(fingerprints)
         jobs = {
             key: Job(candidate.text, candidate.row.entry.truncated)
-            for key, (candidate, _) in shapes.items()
+            for key, (candidate, _) in fingerprints.items()
             if candidate.needs_plan and not planned.get(key)
         }
         plans = dict(zip(jobs, self.planners.plan(list(jobs.values())), strict=True))
-        self.new_shapes += len(plans)
-        self.journal.add_shapes(
+        self.new_fingerprints += len(plans)
+        self.journal.add_fingerprints(
             {
-                key: StoredShape(text[:_MOST_STORED_CHARACTERS].replace("\0", " "), plans.get(key))
-                for key, (_, text) in shapes.items()
+                key: StoredQuery(text[:_MOST_STORED_CHARACTERS].replace("\0", " "), plans.get(key))
+                for key, (_, text) in fingerprints.items()
                 if key in plans or key not in planned
             }
         )
 
 
 def _tells_more(row: Row, earlier: Statement) -> bool:
-    """The text arrived after its witness, or a later read shows that the statement failed after all."""
+    """The text arrived after its reported lineage, or a later read shows that the statement failed after all."""
     if earlier.kind == "witness":
         return row.kind != "witness"
     return row.kind == "failed" and earlier.kind != "failed"

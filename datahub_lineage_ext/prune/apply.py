@@ -6,37 +6,37 @@ from itertools import count
 
 from datahub_lineage_ext.catalog.records import Json
 from datahub_lineage_ext.ledger.bulk import batches
-from datahub_lineage_ext.prune.aspects import Cut, Place, cut_out, links, put_back
-from datahub_lineage_ext.prune.journal import Journal, entry_key, entry_of
-from datahub_lineage_ext.prune.plan import Plan
+from datahub_lineage_ext.prune.aspects import AspectKey, Cut, cut_out, links, put_back
+from datahub_lineage_ext.prune.journal import PruneJournal, entry_key, entry_of
+from datahub_lineage_ext.prune.plan import PrunePlan
 from datahub_lineage_ext.prune.stores import ATTEMPTS, BATCH, Store
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PruneResult:
     # What `undo` knows it by; None if there is nothing to undo.
     run: int | None
     # How many aspects DataHub would not let be rewritten.
     failed: int
 
 
-def apply_plan(plan: Plan, store: Store, journal: Journal, now: int) -> Outcome:
+def apply_plan(plan: PrunePlan, store: Store, journal: PruneJournal, now: int) -> PruneResult:
     """Edges that turn out not to be removable move to the plan's `kept`."""
     pruner = _Pruner(plan, store, journal, now)
     failed = sum(pruner.rewrite(places) for places in batches(plan.places, BATCH))
     store.close()
-    return Outcome(pruner.run.number if journal.finish(pruner.run) else None, failed)
+    return PruneResult(pruner.run.number if journal.finish(pruner.run) else None, failed)
 
 
 class _Pruner:
-    def __init__(self, plan: Plan, store: Store, journal: Journal, now: int) -> None:
+    def __init__(self, plan: PrunePlan, store: Store, journal: PruneJournal, now: int) -> None:
         self._plan = plan
         self._store = store
         self._journal = journal
         self.run = journal.next_run(now)
         self._keys = map(entry_key, count(max(map(int, journal.entries(self.run)), default=0) + 1))
 
-    def rewrite(self, places: list[Place]) -> int:
+    def rewrite(self, places: list[AspectKey]) -> int:
         """Returns how many of them still hold stale edges."""
         cuts = self._cuts(self._store.read(places))
         for _ in range(ATTEMPTS):
@@ -47,7 +47,7 @@ class _Pruner:
             self._plan.keep(pair, "DataHub refused the change: the aspect kept changing, is invalid or has no version.")
         return len(cuts)
 
-    def _cuts(self, stored: Mapping[Place, Json]) -> dict[Place, Cut]:
+    def _cuts(self, stored: Mapping[AspectKey, Json]) -> dict[AspectKey, Cut]:
         plan, cuts = self._plan, {}
         for place, value in stored.items():
             linked = links(place, value)
@@ -58,7 +58,7 @@ class _Pruner:
                 cuts[place] = cut
         return cuts
 
-    def _write(self, cuts: Mapping[Place, Cut]) -> dict[Place, Json]:
+    def _write(self, cuts: Mapping[AspectKey, Cut]) -> dict[AspectKey, Json]:
         """Returns what the aspects hold afterwards."""
         keys = dict(zip(cuts, self._keys, strict=False))
         holds = (self._plan.holds[pair] for cut in cuts.values() for pair in cut.edges if pair in self._plan.holds)

@@ -17,7 +17,7 @@ Pair = tuple[str, str]
 Selection = Mapping[Pair, Set[Pair]]
 
 
-class Place(NamedTuple):
+class AspectKey(NamedTuple):
     urn: str
     aspect: str
 
@@ -40,7 +40,7 @@ class Cut:
     edges: Counter[Pair] = field(default_factory=Counter)
 
 
-def links(place: Place, value: Json) -> dict[Pair, list[Any]]:
+def links(place: AspectKey, value: Json) -> dict[Pair, list[Any]]:
     """The entries that store each entity-level edge. An old and a new field may both hold one."""
     found = defaultdict(list)
     for name in _link_fields(place):
@@ -54,7 +54,7 @@ def mappings(value: Json) -> set[Pair]:
     return {mapping for entry in value.get(COLUMN_ENTRIES) or () for mapping in _mappings(entry)}
 
 
-def cut_out(place: Place, value: Json, selection: Selection) -> Cut:
+def cut_out(place: AspectKey, value: Json, selection: Selection) -> Cut:
     cut = Cut(dict(value))
     for name in _link_fields(place):
         for position, entry in enumerate(value.get(name) or ()):
@@ -75,7 +75,7 @@ def cut_out(place: Place, value: Json, selection: Selection) -> Cut:
     return cut
 
 
-def put_back(place: Place, value: Json, pieces: Sequence[Piece]) -> Json:
+def put_back(place: AspectKey, value: Json, pieces: Sequence[Piece]) -> Json:
     """It only adds, and only what is absent. Where nothing else has changed, that gives the aspect as it was."""
     linked, mapped = links(place, value), mappings(value)
     lists: dict[str, list[Any]] = {}
@@ -101,12 +101,12 @@ def without_pieces(value: Json, pieces: Sequence[Piece]) -> Json:
     return result
 
 
-def _link_fields(place: Place) -> tuple[str, ...]:
+def _link_fields(place: AspectKey) -> tuple[str, ...]:
     upstream_fields, downstream_fields = EDGE_FIELDS[place.aspect]
     return upstream_fields + downstream_fields
 
 
-def _pair(place: Place, name: str, entry: Any) -> Pair:
+def _pair(place: AspectKey, name: str, entry: Any) -> Pair:
     other = far_end(entry)
     return (other, place.urn) if name in EDGE_FIELDS[place.aspect][0] else (place.urn, other)
 
@@ -115,7 +115,7 @@ def _mappings(entry: Json) -> Iterator[Pair]:
     return ((up, down) for down in entry.get("downstreams") or () for up in entry.get("upstreams") or ())
 
 
-def _selected(place: Place, mapping: Pair, selection: Selection) -> Pair | None:
+def _selected(place: AspectKey, mapping: Pair, selection: Selection) -> Pair | None:
     """The edge that takes this column edge with it. A job's belongs to its input and to its output."""
     (upstream, upstream_field), (downstream, downstream_field) = (parse_field(urn) or (urn, "") for urn in mapping)
     if (upstream_field, downstream_field) in selection.get((upstream, downstream), ()):
@@ -124,7 +124,7 @@ def _selected(place: Place, mapping: Pair, selection: Selection) -> Pair | None:
     return next((pair for pair in pairs if pair in selection and not selection[pair]), None)
 
 
-def _removable(place: Place, value: Json, selection: Selection) -> dict[Pair, Pair]:
+def _removable(place: AspectKey, value: Json, selection: Selection) -> dict[Pair, Pair]:
     """A column edge that one entry cannot lose stays in the others too, or an undo would take it for restored."""
     stale = {mapping: edge for mapping in mappings(value) if (edge := _selected(place, mapping, selection))}
     entries = [entry for entry in value.get(COLUMN_ENTRIES) or () if any(each in stale for each in _mappings(entry))]

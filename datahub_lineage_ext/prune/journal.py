@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.prune.aspects import Cut, Pair, Piece, Place
+from datahub_lineage_ext.prune.aspects import AspectKey, Cut, Pair, Piece
 from datahub_lineage_ext.publish.holds import Hold, add_holds, lift_holds
 
 FORMAT = 1
@@ -22,7 +22,7 @@ class _AnyFormat(msgspec.Struct):
     format: int
 
 
-class Run(msgspec.Struct, frozen=True):
+class PruneRun(msgspec.Struct, frozen=True):
     format: int
     number: int
     time: int
@@ -33,42 +33,42 @@ class Entry(msgspec.Struct):
     """One write of one aspect. It may not have landed."""
 
     format: int
-    place: Place
+    place: AspectKey
     edges: list[Pair]
     pieces: list[Piece]
 
 
-class Journal:
+class PruneJournal:
     def __init__(self, ledger: Ledger) -> None:
         """Refuses a journal that a newer release wrote to."""
         self._ledger = ledger
-        self._runs = ledger.shelf(_RUNS, Run)
-        self._read(_RUNS, Run)
+        self._runs = ledger.shelf(_RUNS, PruneRun)
+        self._read(_RUNS, PruneRun)
 
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[PruneRun]:
         """Those that can be undone, oldest first."""
         return sorted(self._runs.all().values(), key=lambda run: run.number)
 
-    def entries(self, run: Run) -> dict[str, Entry]:
+    def entries(self, run: PruneRun) -> dict[str, Entry]:
         """In the order in which they were written."""
         return self._read(_entries_shelf(run), Entry)
 
-    def next_run(self, now: int) -> Run:
+    def next_run(self, now: int) -> PruneRun:
         """A run that was cut short is continued, so that one `undo` covers both parts."""
         last = max(self.runs(), key=lambda run: run.number, default=None)
-        return last if last and not last.finished else Run(FORMAT, last.number + 1 if last else 1, now)
+        return last if last and not last.finished else PruneRun(FORMAT, last.number + 1 if last else 1, now)
 
-    def record(self, run: Run, entries: Mapping[str, Entry], holds: Iterable[Hold]) -> None:
+    def record(self, run: PruneRun, entries: Mapping[str, Entry], holds: Iterable[Hold]) -> None:
         with self._ledger.transaction():
             self._runs.put({str(run.number): run})
             self._ledger.shelf(_entries_shelf(run), Entry).put(entries)
             add_holds(self._ledger, holds)
 
-    def discard(self, run: Run, keys: Iterable[str]) -> None:
+    def discard(self, run: PruneRun, keys: Iterable[str]) -> None:
         """For writes that are known not to have landed."""
         self._ledger.shelf(_entries_shelf(run), Entry).remove(keys)
 
-    def finish(self, run: Run) -> bool:
+    def finish(self, run: PruneRun) -> bool:
         """Whether there is anything to undo."""
         if self.entries(run):
             self._runs.put({str(run.number): replace(run, finished=True)})
@@ -76,7 +76,7 @@ class Journal:
         self._runs.remove([str(run.number)])
         return False
 
-    def forget(self, run: Run) -> None:
+    def forget(self, run: PruneRun) -> None:
         """Ingestion may then publish its edges again."""
         with self._ledger.transaction():
             lift_holds(self._ledger, {pair for entry in self.entries(run).values() for pair in entry.edges})
@@ -93,7 +93,7 @@ class Journal:
         return self._ledger.shelf(shelf, record_type).all()
 
 
-def entry_of(place: Place, cut: Cut) -> Entry:
+def entry_of(place: AspectKey, cut: Cut) -> Entry:
     return Entry(FORMAT, place, sorted(cut.edges), cut.pieces)
 
 
@@ -101,5 +101,5 @@ def entry_key(position: int) -> str:
     return f"{position:09}"
 
 
-def _entries_shelf(run: Run) -> str:
+def _entries_shelf(run: PruneRun) -> str:
     return f"prune.journal/{run.number}"

@@ -15,7 +15,7 @@ from datahub_lineage_ext.catalog import marks
 from datahub_lineage_ext.catalog.graph import EDGE_FIELDS
 from datahub_lineage_ext.catalog.records import Catalog, Json
 from datahub_lineage_ext.ledger.bulk import batches
-from datahub_lineage_ext.prune.aspects import Pair, Place, Selection, cut_out, links
+from datahub_lineage_ext.prune.aspects import AspectKey, Pair, Selection, cut_out, links
 from datahub_lineage_ext.prune.stores import read_places
 from datahub_lineage_ext.publish.holds import Hold
 from datahub_lineage_ext.times import DAY, iso
@@ -43,12 +43,12 @@ class StaleEdge(msgspec.Struct, kw_only=True):
 
 
 @dataclass
-class Plan:
+class PrunePlan:
     graph_edges: int
     removals: dict[Pair, StaleEdge] = field(default_factory=dict)
     kept: list[StaleEdge] = field(default_factory=list)
     # The aspects to rewrite, each with its edges that go and the entries that stored them when the plan was made.
-    places: dict[Place, dict[Pair, list[Any]]] = field(default_factory=dict)
+    places: dict[AspectKey, dict[Pair, list[Any]]] = field(default_factory=dict)
     holds: dict[Pair, Hold] = field(default_factory=dict)
 
     @property
@@ -66,9 +66,9 @@ class Plan:
 
 def plan_prune(
     result: Reconciliation, estate: Estate, catalog: Catalog, policy: Policy, earlier: Iterable[Finding] = ()
-) -> Plan:
+) -> PrunePlan:
     """What was waived among the `earlier` findings stays too."""
-    plan = Plan(len(result.edges))
+    plan = PrunePlan(len(result.edges))
     _choose(plan, result.findings, {finding.id: finding.waiver for finding in earlier})
     stored = _locate(plan, estate, catalog)
     _spare(plan, estate, {log.namespace: log for log in result.run.logs}, policy)
@@ -78,7 +78,7 @@ def plan_prune(
     return plan
 
 
-def _choose(plan: Plan, findings: Iterable[Finding], waivers: Mapping[str, str | None]) -> None:
+def _choose(plan: PrunePlan, findings: Iterable[Finding], waivers: Mapping[str, str | None]) -> None:
     for finding in findings:
         if finding.rule.startswith("stale.") and finding.status != "resolved":
             pair = finding.upstream, finding.downstream
@@ -89,7 +89,7 @@ def _choose(plan: Plan, findings: Iterable[Finding], waivers: Mapping[str, str |
                 plan.keep(pair, "Silence alone proves nothing.")
 
 
-def _spare(plan: Plan, estate: Estate, logs: Mapping[str, LogStatus], policy: Policy) -> None:
+def _spare(plan: PrunePlan, estate: Estate, logs: Mapping[str, LogStatus], policy: Policy) -> None:
     for pair, entries in (item for pairs in plan.places.values() for item in pairs.items()):
         records = [entry for entry in entries if isinstance(entry, dict)]
         if any(map(marks.is_manual_edge, records)):
@@ -109,7 +109,7 @@ def _stale_edge(finding: Finding) -> StaleEdge:
     )
 
 
-def _locate(plan: Plan, estate: Estate, catalog: Catalog) -> dict[Place, Json]:
+def _locate(plan: PrunePlan, estate: Estate, catalog: Catalog) -> dict[AspectKey, Json]:
     """Either end may store an edge, and a job may store column edges between two tables."""
     by_holder = defaultdict(list)
     for pair in plan.removals:
@@ -117,7 +117,7 @@ def _locate(plan: Plan, estate: Estate, catalog: Catalog) -> dict[Place, Json]:
             by_holder[urn].append(pair)
     stored = {}
     for urns in batches(sorted(by_holder)):
-        for place, record in read_places(catalog, [Place(urn, name) for urn in urns for name in _ASPECTS]).items():
+        for place, record in read_places(catalog, [AspectKey(urn, name) for urn in urns for name in _ASPECTS]).items():
             value, pairs = record.aspects[place.aspect], by_holder[place.urn]
             linked, cut = links(place, value), cut_out(place, value, plan.selection(pairs))
             if held := {pair: linked.get(pair, []) for pair in pairs if pair in linked or pair in cut.edges}:
@@ -125,7 +125,7 @@ def _locate(plan: Plan, estate: Estate, catalog: Catalog) -> dict[Place, Json]:
     return stored
 
 
-def _count(plan: Plan, stored: Mapping[Place, Json]) -> None:
+def _count(plan: PrunePlan, stored: Mapping[AspectKey, Json]) -> None:
     losses: Counter[Pair] = Counter()
     for place, value in stored.items():
         cut = cut_out(place, value, plan.selection(plan.places[place]))

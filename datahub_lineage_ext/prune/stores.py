@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 from datahub_lineage_ext.catalog.patching import COLUMN_ENTRIES, column_key, survives_plain_patch
 from datahub_lineage_ext.catalog.records import Catalog, Json, Record
 from datahub_lineage_ext.errors import LineageError
-from datahub_lineage_ext.prune.aspects import Place
+from datahub_lineage_ext.prune.aspects import AspectKey
 from datahub_lineage_ext.publish import proposals
 from datahub_lineage_ext.publish.edges import LINEAGE, ColumnPath, LineageChange, lineage_proposal
 from datahub_lineage_ext.publish.proposals import Proposal
@@ -24,10 +24,10 @@ _NO_VERSION = {"If-Version-Match": "-1"}
 
 
 class Store(Protocol):
-    def read(self, places: Collection[Place]) -> dict[Place, Json]:
+    def read(self, places: Collection[AspectKey]) -> dict[AspectKey, Json]:
         """Those that exist, with what was written here."""
 
-    def write(self, values: Mapping[Place, Json]) -> set[Place]:
+    def write(self, values: Mapping[AspectKey, Json]) -> set[AspectKey]:
         """Each must have been in the last read. Returns those refused, as one is that has changed since."""
 
     def close(self) -> None:
@@ -42,7 +42,7 @@ def open_store(catalog: Catalog, server: "DataHubGraph | None", out: str | None)
     return ServerStore(catalog, server)
 
 
-def read_places(catalog: Catalog, places: Collection[Place]) -> dict[Place, Record]:
+def read_places(catalog: Catalog, places: Collection[AspectKey]) -> dict[AspectKey, Record]:
     records = catalog.fetch(dict.fromkeys(place.urn for place in places), sorted({place.aspect for place in places}))
     found = ((place, records.get(place.urn)) for place in places)
     return {place: record for place, record in found if record and place.aspect in record.aspects}
@@ -54,13 +54,13 @@ class ServerStore:
     def __init__(self, catalog: Catalog, server: "DataHubGraph") -> None:
         self._catalog = catalog
         self._server = server
-        self._records: dict[Place, Record] = {}
+        self._records: dict[AspectKey, Record] = {}
 
-    def read(self, places: Collection[Place]) -> dict[Place, Json]:
+    def read(self, places: Collection[AspectKey]) -> dict[AspectKey, Json]:
         self._records = read_places(self._catalog, places)
         return {place: record.aspects[place.aspect] for place, record in self._records.items()}
 
-    def write(self, values: Mapping[Place, Json]) -> set[Place]:
+    def write(self, values: Mapping[AspectKey, Json]) -> set[AspectKey]:
         changes = {
             place: proposals.upsert(*place, value, unchanged)
             for place, value in values.items()
@@ -89,26 +89,26 @@ class FileStore:
         self.on_server = on_server
         self._catalog = catalog
         self._path = path
-        self._records: dict[Place, Record] = {}
-        self._written: dict[Place, Json] = {}
+        self._records: dict[AspectKey, Record] = {}
+        self._written: dict[AspectKey, Json] = {}
 
-    def read(self, places: Collection[Place]) -> dict[Place, Json]:
+    def read(self, places: Collection[AspectKey]) -> dict[AspectKey, Json]:
         self._records |= read_places(self._catalog, [place for place in places if place not in self._records])
         stored = (place for place in places if place in self._records)
         return {place: self._written.get(place, self._records[place].aspects[place.aspect]) for place in stored}
 
-    def assume(self, place: Place, value: Json) -> None:
+    def assume(self, place: AspectKey, value: Json) -> None:
         """Takes this for what the catalog holds, where an earlier file may have been loaded elsewhere."""
         self._records[place] = self._records[place]._replace(aspects={place.aspect: value})
 
-    def write(self, values: Mapping[Place, Json]) -> set[Place]:
+    def write(self, values: Mapping[AspectKey, Json]) -> set[AspectKey]:
         self._written.update(values)
         return set()
 
     def close(self) -> None:
         write_proposals([self._proposal(place, value) for place, value in self._written.items()], None, self._path)
 
-    def _proposal(self, place: Place, value: Json) -> Proposal:
+    def _proposal(self, place: AspectKey, value: Json) -> Proposal:
         """Metadata files seldom have versions, so without a server a patch is used wherever it can say the change."""
         record = self._records[place]
         patchable = place.aspect == LINEAGE and not self.on_server

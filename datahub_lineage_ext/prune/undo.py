@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datahub_lineage_ext.catalog.records import Json
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.ledger.bulk import batches
-from datahub_lineage_ext.prune.aspects import Place, links, mappings, put_back, without_pieces
-from datahub_lineage_ext.prune.journal import Entry, Journal, Run
+from datahub_lineage_ext.prune.aspects import AspectKey, links, mappings, put_back, without_pieces
+from datahub_lineage_ext.prune.journal import Entry, PruneJournal, PruneRun
 from datahub_lineage_ext.prune.stores import ATTEMPTS, BATCH, FileStore, Store
 
 
@@ -22,7 +22,7 @@ class Restoration:
     failed: list[str] = field(default_factory=list)
 
 
-def find_run(journal: Journal, number: int | None) -> Run | None:
+def find_run(journal: PruneJournal, number: int | None) -> PruneRun | None:
     """The latest, if no number is given."""
     runs = {run.number: run for run in journal.runs()}
     if number is not None and number not in runs:
@@ -30,7 +30,7 @@ def find_run(journal: Journal, number: int | None) -> Run | None:
     return runs.get(max(runs, default=0) if number is None else number)
 
 
-def undo_run(run: Run, store: Store, journal: Journal) -> Restoration:
+def undo_run(run: PruneRun, store: Store, journal: PruneJournal) -> Restoration:
     """The run stays in the journal until all of it is back. Doing a part twice adds nothing twice."""
     newest_first = defaultdict(list)
     for entry in reversed(journal.entries(run).values()):
@@ -44,7 +44,7 @@ def undo_run(run: Run, store: Store, journal: Journal) -> Restoration:
     return restoration
 
 
-def _restore(entries: Mapping[Place, list[Entry]], store: Store, restoration: Restoration) -> None:
+def _restore(entries: Mapping[AspectKey, list[Entry]], store: Store, restoration: Restoration) -> None:
     before = store.read(entries)
     if isinstance(store, FileStore) and not store.on_server:
         before = _as_if_pruned(before, entries, store)
@@ -62,7 +62,7 @@ def _restore(entries: Mapping[Place, list[Entry]], store: Store, restoration: Re
         restoration.column_edges += len((mappings(value) - mappings(before[place])) & mappings(now))
 
 
-def _restored(stored: Mapping[Place, Json], entries: Mapping[Place, list[Entry]]) -> dict[Place, Json]:
+def _restored(stored: Mapping[AspectKey, Json], entries: Mapping[AspectKey, list[Entry]]) -> dict[AspectKey, Json]:
     """Only those that lack something."""
     values = dict(stored)
     for place in values:
@@ -72,8 +72,8 @@ def _restored(stored: Mapping[Place, Json], entries: Mapping[Place, list[Entry]]
 
 
 def _as_if_pruned(
-    stored: Mapping[Place, Json], entries: Mapping[Place, list[Entry]], store: FileStore
-) -> dict[Place, Json]:
+    stored: Mapping[AspectKey, Json], entries: Mapping[AspectKey, list[Entry]], store: FileStore
+) -> dict[AspectKey, Json]:
     """The prune's file may have been loaded into DataHub without joining `catalog_files`."""
     for place, value in stored.items():
         store.assume(place, without_pieces(value, [piece for entry in entries[place][::-1] for piece in entry.pieces]))

@@ -125,7 +125,7 @@ class LineageDifference:
             "auditStamp": {"time": edge.last_seen, "actor": author(edge)},
             "created": {"time": first_seen, "actor": marks.ACTOR},
             "properties": properties,
-            "query": self._target.query(edge.shape),
+            "query": self._target.query(edge.fingerprint),
         }
 
     def _update(self, stored: Json, edge: ObservedEdge) -> Json | None:
@@ -139,7 +139,7 @@ class LineageDifference:
             newer_by < REFRESH_AFTER
             and first_seen <= edge.first_seen
             and stored.get("type") == edge.type
-            and stored.get("query") == self._target.query(edge.shape)
+            and stored.get("query") == self._target.query(edge.fingerprint)
             and properties.get("confidence") == format_confidence(edge.confidence)
             and properties.get("origin") in edge.origins
         )

@@ -26,13 +26,16 @@ class Mark(NamedTuple):
     label: str
 
 
-class _Place(NamedTuple):
+class _LabelList(NamedTuple):
     aspect: str
     entries: str
     key: str
 
 
-_PLACES = {"tag": _Place("globalTags", "tags", "tag"), "glossaryTerm": _Place("glossaryTerms", "terms", "urn")}
+_LABEL_LISTS = {
+    "tag": _LabelList("globalTags", "tags", "tag"),
+    "glossaryTerm": _LabelList("glossaryTerms", "terms", "urn"),
+}
 
 
 def marks_on(record: Record, *, propagated: bool) -> set[Mark]:
@@ -41,7 +44,7 @@ def marks_on(record: Record, *, propagated: bool) -> set[Mark]:
     return {
         Mark(record.urn, field, association[place.key])
         for field, holder in (("", record.aspects), *((field["fieldPath"], field) for field in fields))
-        for place in _PLACES.values()
+        for place in _LABEL_LISTS.values()
         for association in holder.get(place.aspect, {}).get(place.entries) or ()
         if (association.get("context") == marks.PROPAGATED_CONTEXT) == propagated
     }
@@ -55,7 +58,7 @@ def label_proposals(
     keys: dict[str, dict[str, list[str]]] = {}
     edited = {field["fieldPath"]: field for field in record.entries(EDITS, _EDITED_FIELDS)}
     for mark in sorted({*add, *remove}):
-        place = _PLACES[entity_type(mark.label)]
+        place = _LABEL_LISTS[entity_type(mark.label)]
         aspect = EDITS if mark.field else place.aspect
         within = (_EDITED_FIELDS, mark.field, place.aspect) if mark.field else ()
         path = [*within, place.entries, mark.label]

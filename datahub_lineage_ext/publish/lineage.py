@@ -26,7 +26,7 @@ _ASPECTS_OF_OURS = (*_ASPECTS, datasets.SCHEMA, datasets.SUBTYPES)
 
 
 @dataclass
-class _Plan:
+class _DatasetUpdate:
     """What is to happen to one downstream."""
 
     target: Target
@@ -65,7 +65,7 @@ class _Publisher:
         request = self._request
         published = 0
         # Whether anything is retracted depends on how much is, so these wait for the end.
-        losing: list[_Plan] = []
+        losing: list[_DatasetUpdate] = []
         for targets in batches(find_targets(request, self._claims), _BATCH):
             plans = self._plan_batch(targets)
             published += sum(len(plan.difference.our_edges) for plan in plans)
@@ -89,7 +89,7 @@ class _Publisher:
         if self._first_run:
             first_runs(request.ledger).put({request.namespace.key: request.now})
 
-    def _plan_batch(self, targets: list[Target]) -> list[_Plan]:
+    def _plan_batch(self, targets: list[Target]) -> list[_DatasetUpdate]:
         """Also records the claims, which must be safe before any write leaves."""
         records = self._read(targets)
         plans = [self._plan(target, records.get(target.urn)) for target in targets]
@@ -117,7 +117,7 @@ class _Publisher:
         in_doubt = (created ^ marked) | {urn for urn in marked & dropped if not records[urn].removed}
         return records | catalog.fetch(sorted(in_doubt & records.keys()), EVERY_ASPECT)
 
-    def _plan(self, target: Target, record: Record | None) -> _Plan:
+    def _plan(self, target: Target, record: Record | None) -> _DatasetUpdate:
         claim = self._claims.get(target.urn, NO_CLAIM)
         if record is None:
             record = Record(target.urn, {}, {})
@@ -131,7 +131,7 @@ class _Publisher:
             self._counts.edges_skipped += len(target.wanted)
             target = Target(target.urn, target.table, target.observed)
         difference = LineageDifference(target, record, claim, self._request)
-        return _Plan(
+        return _DatasetUpdate(
             target=target,
             record=record,
             claim=claim,
@@ -177,16 +177,16 @@ class _Publisher:
         )
         return False
 
-    def _include_retractions(self, plan: _Plan) -> None:
+    def _include_retractions(self, plan: _DatasetUpdate) -> None:
         plan.change.remove_edges = sorted(plan.retractions.edges)
         plan.change.remove_columns |= plan.retractions.columns
         self._counts.edges_retracted += len(plan.retractions.edges)
         self._counts.column_edges_retracted += len(plan.retractions.columns)
 
-    def _carry_out(self, plans: list[_Plan]) -> Iterator[Proposal]:
+    def _carry_out(self, plans: list[_DatasetUpdate]) -> Iterator[Proposal]:
         request = self._request
-        shapes = {query.shape for plan in plans for query in plan.queries.values() if query.may_show_sql}
-        statements = request.evidence.statements(shapes) if shapes and request.config.sql_text else {}
+        fingerprints = {query.fingerprint for plan in plans for query in plan.queries.values() if query.may_show_sql}
+        statements = request.evidence.statements(fingerprints) if fingerprints and request.config.sql_text else {}
         for plan in plans:
             if plan.ours:
                 yield from self._keep_dataset(plan)
@@ -198,7 +198,7 @@ class _Publisher:
                 self._counts.datasets_soft_deleted += 1
                 yield from datasets.soft_delete(plan.target.urn)
 
-    def _keep_dataset(self, plan: _Plan) -> Iterator[Proposal]:
+    def _keep_dataset(self, plan: _DatasetUpdate) -> Iterator[Proposal]:
         target, record = plan.target, plan.record
         if not target.table or not target.deserves_dataset:
             return
@@ -209,7 +209,7 @@ class _Publisher:
             yield datasets.remove_marks(target.urn, marks.DELETED_KEY)
         yield from datasets.describe(target.table, record, on_server=self._request.on_server)
 
-    def _set_tags(self, plan: _Plan) -> Iterator[Proposal]:
+    def _set_tags(self, plan: _DatasetUpdate) -> Iterator[Proposal]:
         target, record = plan.target, plan.record
         add, remove = [], []
         if plan.ours and target.deserves_dataset and target.table and target.table.origin == "adhoc":
@@ -224,11 +224,11 @@ class _Publisher:
         if proposal := tags.tag_proposal(record, add, remove, on_server=self._request.on_server):
             yield proposal
 
-    def _set_queries(self, plan: _Plan, statements: dict[str, str]) -> Iterator[Proposal]:
+    def _set_queries(self, plan: _DatasetUpdate, statements: dict[str, str]) -> Iterator[Proposal]:
         in_use = plan.difference.queries_after(plan.change)
         for urn, query in plan.queries.items():
             if urn in in_use:
-                sql = statements.get(query.shape) if query.may_show_sql else None
+                sql = statements.get(query.fingerprint) if query.may_show_sql else None
                 changes = list(query_proposals(query, sql, plan.stored_queries.get(urn)))
                 self._counts.queries_written += bool(changes)
                 yield from changes
@@ -237,7 +237,7 @@ class _Publisher:
                 yield set_removed(urn, True)
 
 
-def _next_claim(plan: _Plan) -> Claim:
+def _next_claim(plan: _DatasetUpdate) -> Claim:
     live = {urn for urn, record in plan.stored_queries.items() if not record.removed}
     still_there = live | plan.difference.queries_after(LineageChange())
     return Claim(

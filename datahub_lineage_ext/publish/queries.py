@@ -21,7 +21,7 @@ _NO_SQL = {"value": "", "language": "UNKNOWN"}
 @dataclass
 class WantedQuery:
     urn: str
-    shape: str
+    fingerprint: str
     # The edges that it shows, at table or column level.
     edges: list[ObservedEdge] = field(default_factory=list)
 
@@ -29,7 +29,7 @@ class WantedQuery:
     def may_show_sql(self) -> bool:
         """An edge tells who ran its latest statement only, so an earlier one may be a filtered-out user's."""
         return any(
-            DENIED not in edge.origins or (edge.shape == self.shape and edge.origins[-1] != DENIED)
+            DENIED not in edge.origins or (edge.fingerprint == self.fingerprint and edge.origins[-1] != DENIED)
             for edge in self.edges
         )
 
@@ -37,9 +37,9 @@ class WantedQuery:
 def wanted_queries(target: Target) -> dict[str, WantedQuery]:
     queries: dict[str, WantedQuery] = {}
     for edge in target.wanted.values():
-        for shape in sorted({column.shape for column in edge.columns} | {edge.shape}):
-            if (urn := target.query(shape)) not in queries:
-                queries[urn] = WantedQuery(urn, shape)
+        for fingerprint in sorted({column.fingerprint for column in edge.columns} | {edge.fingerprint}):
+            if (urn := target.query(fingerprint)) not in queries:
+                queries[urn] = WantedQuery(urn, fingerprint)
             queries[urn].edges.append(edge)
     return queries
 
@@ -57,7 +57,7 @@ def query_proposals(query: WantedQuery, sql: str | None, stored: Record | None) 
 
 
 def _properties(query: WantedQuery, sql: str | None) -> Json:
-    own = [edge for edge in query.edges if edge.shape == query.shape]
+    own = [edge for edge in query.edges if edge.fingerprint == query.fingerprint]
     latest = max(own or query.edges, key=lambda edge: edge.last_seen)
     weakest = min(query.edges, key=lambda edge: edge.confidence)
     actor = author(latest) if own else marks.ACTOR

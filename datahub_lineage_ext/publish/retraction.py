@@ -12,7 +12,7 @@ from datahub_lineage_ext.publish.proposals import Proposal
 
 
 @dataclass
-class Removals:
+class RetractionCounts:
     edges: int = 0
     column_edges: int = 0
     queries: int = 0
@@ -28,7 +28,7 @@ class Retraction:
     """A plan: making it reads the catalog and writes nothing."""
 
     def __init__(self, catalog: Catalog, *, on_server: bool) -> None:
-        self.removals = Removals()
+        self.removals = RetractionCounts()
         self.proposals: list[Proposal] = []
         self._on_server = on_server
         created, others_tags = [], set()

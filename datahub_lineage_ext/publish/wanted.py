@@ -30,12 +30,12 @@ class Target:
     needs_review: bool = False
     _queries: dict[str, str] = field(default_factory=dict)
 
-    def query(self, shape: str) -> str:
+    def query(self, fingerprint: str) -> str:
         """The URN is the same in every run and every ledger, or column entries would multiply."""
-        if shape not in self._queries:
-            digest = hashlib.blake2b(f"{self.urn} {shape}".encode(), digest_size=12).hexdigest()
-            self._queries[shape] = marks.QUERY_PREFIX + digest
-        return self._queries[shape]
+        if fingerprint not in self._queries:
+            digest = hashlib.blake2b(f"{self.urn} {fingerprint}".encode(), digest_size=12).hexdigest()
+            self._queries[fingerprint] = marks.QUERY_PREFIX + digest
+        return self._queries[fingerprint]
 
 
 def find_targets(request: PublishRequest, claimed: Collection[str]) -> list[Target]:
@@ -62,11 +62,11 @@ def wanted_columns(target: Target, request: PublishRequest) -> dict[ColumnPath, 
     columns = {}
     least, urn = request.min_confidence, target.urn
     for edge in target.wanted.values():
-        query = target.query(edge.shape)
+        query = target.query(edge.fingerprint)
         for column in edge.columns:
             if column.confidence > least:
                 score, operation = _score_and_operation(column.confidence)
-                shown_by = query if column.shape == edge.shape else target.query(column.shape)
+                shown_by = query if column.fingerprint == edge.fingerprint else target.query(column.fingerprint)
                 upstream = field_urn(edge.upstream, column.upstream)
                 columns[ColumnPath(operation, field_urn(urn, column.downstream), shown_by, upstream)] = score
     return columns

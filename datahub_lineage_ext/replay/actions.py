@@ -1,4 +1,4 @@
-"""A statement's plan and witness, as the flat list of actions that replay takes."""
+"""A statement's plan and reported lineage, as the flat list of actions that replay takes."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -12,15 +12,15 @@ from datahub_lineage_ext.sql.refs import TableRef
 def actions_of(statement: Statement, plan: Plan) -> list[Action]:
     walked = enumerate(_walk(plan.steps, set()))
     actions = [Action(statement, step, position, in_doubt) for position, (step, in_doubt) in walked]
-    if not any(write.exhaustive for write in statement.witness):
+    if not any(write.exhaustive for write in statement.reported):
         for action, following in pairwise(actions):
             if isinstance(action.step, Create | Write) and isinstance(following.step, Review):
                 action.partial = action.step.target in following.step.targets
-    if statement.witness:
+    if statement.reported:
         written = {action.step.target.parts[-1] for action in actions if isinstance(action.step, Create | Write)}
         actions += (
             Action(statement, Write(TableRef(tuple(write.target)), None), supplied=write)
-            for write in statement.witness
+            for write in statement.reported
             if write.sources and write.target.table not in written
         )
     return actions

@@ -2,7 +2,7 @@
 
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay import lifecycle
-from datahub_lineage_ext.replay.scope import Place, Scope
+from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
 from datahub_lineage_ext.replay.writes import Writer
 from datahub_lineage_ext.sql.plan import ChangeContainer
 
@@ -31,34 +31,36 @@ def change_container(writer: Writer, step: ChangeContainer) -> None:
 
 def _clone(writer: Writer, step: ChangeContainer, container: tuple[str, ...]) -> None:
     scope = writer.scope
-    if step.if_not_exists and any(map(scope.world.table, scope.world.names_under(container))):
+    if step.if_not_exists and any(map(scope.metastore.table, scope.metastore.names_under(container))):
         return
     for name in _live_names(scope, scope.container(step.other, step.container)):
-        table = scope.world.table(name)
+        table = scope.metastore.table(name)
         if table and table.is_alias:
             base = table.alias_of
             if base and base[: len(container)] == name[: len(container)]:
                 base = _relocated(base, container)
-            lifecycle.stand_for(scope, Place(_relocated(name, container)), base)
+            lifecycle.stand_for(scope, ResolvedTable(_relocated(name, container)), base)
         elif name.schema.lower() != "information_schema":
-            writer.clone(Place(_relocated(name, container)), Place(name), table.kind if table else "table")
+            writer.clone(
+                ResolvedTable(_relocated(name, container)), ResolvedTable(name), table.kind if table else "table"
+            )
 
 
 def _undrop(scope: Scope, container: tuple[str, ...]) -> None:
-    for name in scope.world.names_under(container):
-        state = scope.world.state(name)
+    for name in scope.metastore.names_under(container):
+        state = scope.metastore.state(name)
         if state and state.table is None and state.recoverable and state.recoverable[-1].container == container:
             lifecycle.restore(scope, name)
 
 
 def _live_names(scope: Scope, container: tuple[str, ...]) -> list[TableName]:
     def is_live(name: TableName) -> bool:
-        state = scope.world.state(name)
+        state = scope.metastore.state(name)
         if state:
             return state.table is not None
-        return (scope.world.schemas.created_at(name) or 0) <= scope.statement.time
+        return (scope.metastore.schemas.created_at(name) or 0) <= scope.statement.time
 
-    return list(filter(is_live, scope.world.names_under(container)))
+    return list(filter(is_live, scope.metastore.names_under(container)))
 
 
 def _relocated(name: TableName, container: tuple[str, ...]) -> TableName:

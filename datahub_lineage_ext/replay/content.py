@@ -20,7 +20,7 @@ class ColumnFeed(NamedTuple):
     upstream: str
     downstream: str
     signals: Signals
-    shape: str
+    fingerprint: str
 
 
 class Feed(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -111,7 +111,7 @@ def doubted(feed: Feed, signal: Signal) -> Feed:
 
 
 def chain(first: Signals, second: Signals) -> Signals:
-    """The evidence for two hops. A witness vouches for the whole only if it saw both."""
+    """The evidence for two hops. It counts as confirmed only if the warehouse reported both."""
     if first == second:
         return first
     return tuple(signal for signal in dict.fromkeys(first + second) if signal != CONFIRMED)
@@ -121,11 +121,11 @@ def bridge(reader: Feed, content: Content, *, record_via: bool = True) -> Iterat
     """The feeds that `reader` stands for, where its source was made of `content`."""
     via = (str(reader.source), *reader.via) if record_via else reader.via
     named = {column.lower() for column in content.named_columns}
-    passing = [flow.shape for feed in content.feeds for flow in feed.flows if flow.upstream == ALL]
+    passing = [flow.fingerprint for feed in content.feeds for flow in feed.flows if flow.upstream == ALL]
     for feed in _readings(content.feeds):
         inputs = _Inputs(feed, named, passing)
         flows = (
-            ColumnFeed(upstream, flow.downstream, chain(signals, flow.signals), flow.shape)
+            ColumnFeed(upstream, flow.downstream, chain(signals, flow.signals), flow.fingerprint)
             for flow in reader.flows
             for upstream, signals in inputs.of(flow.upstream)
         )
@@ -150,9 +150,9 @@ def _readings(feeds: Iterable[Feed]) -> Iterator[Feed]:
 class _Inputs:
     """Finds the columns of a feed's source that one of the fed table's columns came from."""
 
-    def __init__(self, feed: Feed, named: set[str], passing_shapes: list[str]) -> None:
+    def __init__(self, feed: Feed, named: set[str], passing_fingerprints: list[str]) -> None:
         self._named = named
-        self._passing_shapes = passing_shapes
+        self._passing_fingerprints = passing_fingerprints
         self._flows: dict[str, list[ColumnFeed]] = {}
         for flow in feed.flows:
             self._flows.setdefault(flow.downstream.lower(), []).append(flow)
@@ -163,5 +163,5 @@ class _Inputs:
             yield from ((flow.upstream, flow.signals) for flow in flows)
         elif column.lower() not in self._named:
             for flow in self._flows.get(ALL, ()):
-                rivals = self._passing_shapes.count(flow.shape)
+                rivals = self._passing_fingerprints.count(flow.fingerprint)
                 yield column, flow.signals + ((Signal("ambiguous_column", 1 / rivals),) if rivals > 1 else ())

@@ -30,8 +30,8 @@ class DialectRules:
     has_date_shards: bool = False
     # A variable looks like a column, and the log row that declared it may be another.
     has_bare_variables: bool = False
-    # A witness comes on a row of its own, which does not say whether the statement succeeded.
-    witness_lacks_status: bool = False
+    # Reported lineage comes on a row of its own, which does not say whether the statement succeeded.
+    reported_lineage_lacks_status: bool = False
 
 
 RULES: dict[Platform, DialectRules] = {
@@ -60,7 +60,7 @@ RULES: dict[Platform, DialectRules] = {
         has_undrop=True,
         logs_script_children=True,
         has_bare_variables=True,
-        witness_lacks_status=True,
+        reported_lineage_lacks_status=True,
     ),
     "postgres": DialectRules(
         default_schema="public",

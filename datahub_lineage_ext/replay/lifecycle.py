@@ -6,21 +6,21 @@ from datahub_lineage_ext.logs.bigquery.shards import is_date_shard
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.content import EMPTY, ColumnFeed, best_flows
 from datahub_lineage_ext.replay.lineage import follow_renames
-from datahub_lineage_ext.replay.scope import Place, Scope
-from datahub_lineage_ext.replay.state import Departure, Dropped, NameState, Sighting, Table
+from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
+from datahub_lineage_ext.replay.state import Dropped, NameState, Removal, Sighting, Table
 from datahub_lineage_ext.sql.plan import Alias, AlterColumn, Clear, Drop, Refresh, Rename, Swap, Undrop
 from datahub_lineage_ext.sql.refs import TableRef
 
-_MOST_DEPARTURES = 8
+_MOST_REMOVALS = 8
 _MOST_RECOVERABLE = 3
 
 
-def install(scope: Scope, place: Place, table: Table) -> None:
+def install(scope: Scope, place: ResolvedTable, table: Table) -> None:
     """Puts a new table under a name, in place of the one that was there."""
     if place.temporary:
         scope.session.temporary[place.name] = table
         return
-    state = scope.world.edit(place.name)
+    state = scope.metastore.edit(place.name)
     if state.table:
         _keep_recoverable(scope, state, Dropped(state.table))
         table.views = state.table.views
@@ -35,7 +35,7 @@ def drop(scope: Scope, step: Drop) -> None:
         scope.session.temporary.pop(place.name, None)
         return
     if scope.rules.has_date_shards and is_date_shard(place.name.table):
-        state = scope.world.state(place.name)
+        state = scope.metastore.state(place.name)
         if state is None or state.created_at is None:
             # The log did not see this shard made, so it cannot know that its dataset has no others.
             return
@@ -51,11 +51,11 @@ def drop_name(scope: Scope, name: TableName, container: tuple[str, ...] = (), *,
 
 
 def _drop_one(scope: Scope, name: TableName, container: tuple[str, ...]) -> Table | None:
-    known = scope.world.state(name)
+    known = scope.metastore.state(name)
     if known and known.table is None:
         return None
     table = _vacate(scope, name)
-    _keep_recoverable(scope, scope.world.edit(name), Dropped(table, container))
+    _keep_recoverable(scope, scope.metastore.edit(name), Dropped(table, container))
     return table
 
 
@@ -64,7 +64,7 @@ def undrop(scope: Scope, step: Undrop) -> None:
 
 
 def restore(scope: Scope, name: TableName) -> None:
-    state = scope.world.edit(name)
+    state = scope.metastore.edit(name)
     state.table = state.recoverable[-1].table if state.recoverable else Table()
     state.recoverable = state.recoverable[:-1]
 
@@ -98,18 +98,18 @@ def move(scope: Scope, moves: dict[TableName, TableName]) -> None:
     _repoint_views(scope, moves)
     leaving = []
     for old, new in moves.items():
-        _adopt_known_columns(scope, Place(old))
+        _adopt_known_columns(scope, ResolvedTable(old))
         table = _vacate(scope, old)
-        state = scope.world.edit(old)
-        sources = {feed.source for feed in scope.world.content(table.content).feeds}
+        state = scope.metastore.edit(old)
+        sources = {feed.source for feed in scope.metastore.content(table.content).feeds}
         sightings = {source: replace(seen) for source, seen in state.sightings.items() if source in sources}
         leaving.append((state, new, table, sightings, state.created_at, state.creator))
     for left, new, table, sightings, created_at, creator in leaving:
-        was_unknown = scope.world.state(new) is None
-        state = scope.world.edit(new)
+        was_unknown = scope.metastore.state(new) is None
+        state = scope.metastore.edit(new)
         state.table = table
-        departure = left.departures[-1]._replace(to=new, next_number=state.next_departure)
-        left.departures = (*left.departures[:-1], departure)
+        removal = left.removals[-1]._replace(to=new, next_number=state.next_removal)
+        left.removals = (*left.removals[:-1], removal)
         if was_unknown:
             state.created_at, state.creator = created_at, creator
         for source, seen in sightings.items():
@@ -118,18 +118,20 @@ def move(scope: Scope, moves: dict[TableName, TableName]) -> None:
 
 def _repoint_views(scope: Scope, moves: dict[TableName, TableName]) -> None:
     """A view that is bound to a table goes on reading it, whatever takes the table's old name."""
-    world = scope.world
-    for name in {view for table in filter(None, map(world.table, moves)) for view in _dependent_views(scope, table)}:
-        view, state = world.edit_table(name), world.edit(name)
-        content = world.content(view.content)
+    metastore = scope.metastore
+    for name in {
+        view for table in filter(None, map(metastore.table, moves)) for view in _dependent_views(scope, table)
+    }:
+        view, state = metastore.edit_table(name), metastore.edit(name)
+        content = metastore.content(view.content)
         feeds = tuple(replace(feed, source=moves.get(feed.source, feed.source)) for feed in content.feeds)
-        view.content = world.intern(replace(content, feeds=feeds))
+        view.content = metastore.intern(replace(content, feeds=feeds))
         state.sightings |= {moves[old]: replace(seen) for old, seen in state.sightings.items() if old in moves}
 
 
 def clear(scope: Scope, step: Clear) -> None:
     table = scope.edit_table(scope.target(step.target))
-    table.content = scope.world.intern(EMPTY)
+    table.content = scope.metastore.intern(EMPTY)
     table.rebuilt_at = table.last_written = scope.statement.time
     table.reviews = ()
 
@@ -139,18 +141,18 @@ def refresh(scope: Scope, step: Refresh) -> None:
     table = scope.edit_table(place)
     table.last_written = scope.statement.time
     if not place.temporary:
-        for seen in _current_sightings(scope, scope.world.edit(place.name), table):
+        for seen in _current_sightings(scope, scope.metastore.edit(place.name), table):
             # The definition made the edge, so it stays the edge's statement.
-            definition = seen.shape, seen.query_id, seen.user, seen.origins
+            definition = seen.fingerprint, seen.query_id, seen.user, seen.origins
             seen.add(scope.statement)
-            seen.shape, seen.query_id, seen.user, seen.origins = definition
+            seen.fingerprint, seen.query_id, seen.user, seen.origins = definition
 
 
 def alias(scope: Scope, step: Alias) -> None:
     stand_for(scope, scope.new(step.target), step.source and scope.source(step.source).name)
 
 
-def stand_for(scope: Scope, place: Place, source: TableName | None) -> None:
+def stand_for(scope: Scope, place: ResolvedTable, source: TableName | None) -> None:
     install(scope, place, Table(is_alias=True, alias_of=source, rebuilt_at=scope.statement.time))
 
 
@@ -179,12 +181,12 @@ def _move_column(scope: Scope, table: Table, old: str, new: str | None) -> None:
     table.columns = tuple(dict.fromkeys(filter(None, map(moved, table.columns))))
     moves = {was: now and moved(now) for was, now in table.column_moves.items()} | {old: new}
     table.column_moves = {was: now for was, now in moves.items() if was != (new or "").lower()}
-    content = scope.world.content(table.content)
+    content = scope.metastore.content(table.content)
     feeds = tuple(replace(feed, flows=moved_flows(feed.flows)) for feed in content.feeds)
-    table.content = scope.world.intern(replace(content, feeds=feeds))
+    table.content = scope.metastore.intern(replace(content, feeds=feeds))
 
 
-def _adopt_known_columns(scope: Scope, place: Place) -> Table:
+def _adopt_known_columns(scope: Scope, place: ResolvedTable) -> Table:
     """The catalog's columns belong to a name; this ties them to the table before the two part."""
     relation = scope.relation(place)
     table = scope.edit_table(place)
@@ -193,11 +195,11 @@ def _adopt_known_columns(scope: Scope, place: Place) -> Table:
 
 
 def _vacate(scope: Scope, name: TableName) -> Table:
-    state = scope.world.edit(name)
+    state = scope.metastore.edit(name)
     table, state.table = state.table or Table(), None
-    state.departures = (
-        *state.departures[1 - _MOST_DEPARTURES :],
-        Departure(scope.statement.time, state.next_departure),
+    state.removals = (
+        *state.removals[1 - _MOST_REMOVALS :],
+        Removal(scope.statement.time, state.next_removal),
     )
     return table
 
@@ -210,13 +212,13 @@ def _keep_recoverable(scope: Scope, state: NameState, dropped: Dropped) -> None:
 def _dependent_views(scope: Scope, table: Table) -> list[TableName]:
     found = []
     for first_name, defined_at in table.views.items():
-        name = follow_renames(scope.world.state, first_name, defined_at)
-        view = name and scope.world.table(name)
+        name = follow_renames(scope.metastore.state, first_name, defined_at)
+        view = name and scope.metastore.table(name)
         if name and view and view.rebuilt_at == defined_at:
             found.append(name)
     return found
 
 
 def _current_sightings(scope: Scope, state: NameState, table: Table) -> list[Sighting]:
-    feeds = scope.world.content(table.content).feeds
+    feeds = scope.metastore.content(table.content).feeds
     return [state.sightings[feed.source] for feed in feeds if feed.source in state.sightings]

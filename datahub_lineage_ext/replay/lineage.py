@@ -18,7 +18,7 @@ class Upstream(NamedTuple):
     sighting: Sighting
 
 
-class Lineage(NamedTuple):
+class Upstreams(NamedTuple):
     upstreams: dict[TableName, Upstream]
     # The upstreams tell all that the table holds.
     understood: bool
@@ -27,19 +27,19 @@ class Lineage(NamedTuple):
 def follow_renames(states: States, name: TableName, since: int) -> TableName | None:
     """Where the table that had `name` at `since` is now; None if it was dropped."""
     state = states(name)
-    departure = next((d for d in state.departures if d.time >= since), None) if state else None
-    while departure:
-        if departure.to is None:
+    removal = next((d for d in state.removals if d.time >= since), None) if state else None
+    while removal:
+        if removal.to is None:
             return None
-        name, number = departure.to, departure.next_number
+        name, number = removal.to, removal.next_number
         state = states(name)
-        departure = next((d for d in state.departures if d.number >= number), None) if state else None
+        removal = next((d for d in state.removals if d.number >= number), None) if state else None
     return name if state is None or state.table else None
 
 
-def lineage_of(state: NameState, states: States, contents: Callable[[str], Content]) -> Lineage:
+def lineage_of(state: NameState, states: States, contents: Callable[[str], Content]) -> Upstreams:
     if state.table is None:
-        return Lineage({}, False)
+        return Upstreams({}, False)
     content = contents(state.table.content)
     understood = content.understood
     upstreams: dict[TableName, Upstream] = {}
@@ -58,7 +58,7 @@ def lineage_of(state: NameState, states: States, contents: Callable[[str], Conte
                     version = contents(digest)
                     understood &= version.understood
                     waiting += bridge(reading_of(feed, digest), version, record_via=feed.source != state.name)
-    return Lineage(upstreams, understood)
+    return Upstreams(upstreams, understood)
 
 
 def _present_name(states: States, name: TableName, read_at: int) -> TableName | None:
@@ -66,7 +66,7 @@ def _present_name(states: States, name: TableName, read_at: int) -> TableName | 
     state = states(name)
     if state is None or state.table:
         return name
-    since = min(read_at, state.departures[-1].time) if state.departures else read_at
+    since = min(read_at, state.removals[-1].time) if state.removals else read_at
     moved = follow_renames(states, name, since)
     return None if moved is None or is_scratch_name(moved) else moved
 

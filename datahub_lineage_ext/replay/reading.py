@@ -11,7 +11,7 @@ from datahub_lineage_ext.logs.origin import is_scratch_name
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.content import ColumnFeed, Content, Feed, bridge, doubted, merge_feeds
 from datahub_lineage_ext.replay.lineage import follow_renames
-from datahub_lineage_ext.replay.scope import Place, Scope
+from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
 from datahub_lineage_ext.sql.binding import bind
 from datahub_lineage_ext.sql.bound import ALL, Bound, Relation
 from datahub_lineage_ext.sql.query_plan import Body
@@ -70,14 +70,14 @@ class Reader:
 
     def bind(self, body: Body, target: Relation | None, *, creating: bool = False) -> Reading:
         """The feeds come from the tables as the statement names them; `bridge_transient` finishes them."""
-        scope, shape = self._scope, self._scope.statement.shape
+        scope, fingerprint = self._scope, self._scope.statement.fingerprint
         sources = {ref: self._results(ref) if ref.kind == "result" else self.locate(ref) for ref in body.tables}
         relations = {ref: self._relation(source) for ref, source in sources.items()}
         bound = self._bindings.bind(body, relations, target, creating)
         flows: dict[TableRef, list[ColumnFeed]] = {ref: [] for ref in sources}
         uses: dict[TableRef, list[str]] = {ref: [] for ref in sources}
         for ref, upstream, downstream, signals in bound.flows:
-            flows[ref].append(ColumnFeed(upstream, downstream, signals, shape))
+            flows[ref].append(ColumnFeed(upstream, downstream, signals, fingerprint))
         for use in bound.uses:
             uses[use.table].append(use.column)
 
@@ -99,12 +99,12 @@ class Reader:
                 understood = False
         return Reading(feeds, bound.columns, bound.complete, understood)
 
-    def feed_from(self, place: Place, feed: Feed) -> Feed:
+    def feed_from(self, place: ResolvedTable, feed: Feed) -> Feed:
         """Completes a feed with the table that it reads, as that table is now."""
-        world = self._scope.world
+        metastore = self._scope.metastore
         table = self._scope.table(place) or self._scope.edit_table(place)
         if not place.temporary:
-            world.changes.reads[place.name] = self._scope.statement.time
+            metastore.changes.reads[place.name] = self._scope.statement.time
         feed = replace(feed, source=place.name, versions=(table.content,) if table.content else ())
         for signal in place.signals:
             feed = doubted(feed, signal)
@@ -117,7 +117,7 @@ class Reader:
         for feed in reading.feeds:
             was_temporary = bool(views) and feed.source.is_external and ":" not in feed.source.table
             if was_temporary or feed.source in self._scope.session.temporary or is_scratch(feed.source):
-                content = self._scope.world.content(feed.versions[0] if feed.versions else "")
+                content = self._scope.metastore.content(feed.versions[0] if feed.versions else "")
                 inner = Reading(list(bridge(feed, content)), understood=content.understood)
                 table = self._scope.session.temporary.get(feed.source)
                 if table and table.kind == "view" and feed.source not in views and len(views) < _MOST_NESTED_VIEWS:
@@ -140,10 +140,10 @@ class Reader:
     def inside(self, view: TableName) -> "Reader":
         return Reader(self._scope.inside(view), self._bindings, self._results)
 
-    def locate(self, ref: TableRef) -> Place | None:
+    def locate(self, ref: TableRef) -> ResolvedTable | None:
         return self.behind_aliases(self._scope.source(ref))
 
-    def behind_aliases(self, place: Place) -> Place | None:
+    def behind_aliases(self, place: ResolvedTable) -> ResolvedTable | None:
         """None for what is no table: an internal stage, or one whose definition is not in the log."""
         for _ in range(_MOST_ALIAS_HOPS):
             table = self._scope.table(place)
@@ -152,11 +152,11 @@ class Reader:
             if table.alias_of is None:
                 break
             name, temporary = table.alias_of, table.alias_of in self._scope.session.temporary
-            moved = None if temporary else follow_renames(self._scope.world.state, name, table.rebuilt_at or 0)
-            place = Place(moved or name, temporary)
+            moved = None if temporary else follow_renames(self._scope.metastore.state, name, table.rebuilt_at or 0)
+            place = ResolvedTable(moved or name, temporary)
         return None
 
-    def _relation(self, source: Place | SavedResult | None) -> Relation:
+    def _relation(self, source: ResolvedTable | SavedResult | None) -> Relation:
         if isinstance(source, SavedResult):
             return source.relation
         return self._scope.relation(source) if source else Relation()
@@ -165,7 +165,7 @@ class Reader:
 _RESULT = TableName.external("result")
 
 
-def _learn_columns(scope: Scope, place: Place, ref: TableRef, bound: Bound) -> None:
+def _learn_columns(scope: Scope, place: ResolvedTable, ref: TableRef, bound: Bound) -> None:
     """A column that surely belongs to a table of unknown schema settles later ambiguous references to it."""
     table = scope.table(place)
     known = {column.lower() for column in table.columns} if table else set()

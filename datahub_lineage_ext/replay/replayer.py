@@ -13,15 +13,15 @@ from datahub_lineage_ext.replay.actions import actions_of, flat_steps
 from datahub_lineage_ext.replay.containers import change_container
 from datahub_lineage_ext.replay.content import EMPTY
 from datahub_lineage_ext.replay.dialect_rules import RULES
+from datahub_lineage_ext.replay.metastore import Metastore
 from datahub_lineage_ext.replay.reading import Bindings, Reader, SavedResult
 from datahub_lineage_ext.replay.results import RESULT_TAIL, UnknownResultError, find_result, lost_a_table
 from datahub_lineage_ext.replay.reviews import file_review
 from datahub_lineage_ext.replay.scope import NoContextError, Scope
-from datahub_lineage_ext.replay.sources import Defaults, Journal
+from datahub_lineage_ext.replay.sources import Defaults, StatementJournal
 from datahub_lineage_ext.replay.state import Action, Session
 from datahub_lineage_ext.replay.statement import Outcome, Statement
 from datahub_lineage_ext.replay.transactions import Transactions
-from datahub_lineage_ext.replay.world import World
 from datahub_lineage_ext.replay.writes import Writer
 from datahub_lineage_ext.sql import plan as steps
 from datahub_lineage_ext.sql.bound import Relation
@@ -57,11 +57,15 @@ def _as_one_transaction(actions: list[Action]) -> list[Action]:
 
 class Replayer:
     def __init__(
-        self, world: World, journal: Journal, defaults: Defaults, report: Callable[[Statement, Outcome], None]
+        self,
+        metastore: Metastore,
+        journal: StatementJournal,
+        defaults: Defaults,
+        report: Callable[[Statement, Outcome], None],
     ) -> None:
         """`report` may hear of a statement several times: once for each step, and again when it commits."""
         self.last_script_time: int | None = None
-        self._world = world
+        self._metastore = metastore
         self._journal = journal
         self._defaults = defaults
         self._rules = RULES[defaults.platform]
@@ -71,9 +75,9 @@ class Replayer:
     def likely_names(self, statements: Sequence[Statement]) -> set[TableName]:
         """The tables whose schemas these statements will probably need, so that they can be fetched together."""
         names: set[TableName] = set()
-        for statement in {(s.shape, s.database, s.schema): s for s in statements if s.kind == "effect"}.values():
-            scope = Scope(self._world, self._defaults, Session(), statement)
-            for step in self._journal.plan(statement.shape).steps:
+        for statement in {(s.fingerprint, s.database, s.schema): s for s in statements if s.kind == "effect"}.values():
+            scope = Scope(self._metastore, self._defaults, Session(), statement)
+            for step in self._journal.plan(statement.fingerprint).steps:
                 if isinstance(step, steps.Create | steps.Write) and step.body:
                     with suppress(NoContextError):
                         names.update(
@@ -82,9 +86,9 @@ class Replayer:
         return names
 
     def apply(self, statement: Statement) -> None:
-        if statement.kind in ("read", "other") and not statement.witness:
+        if statement.kind in ("read", "other") and not statement.reported:
             return
-        session = self._world.session(statement.session, statement.time)
+        session = self._metastore.session(statement.session, statement.time)
         transactions = Transactions(
             session,
             self._rules,
@@ -96,12 +100,12 @@ class Replayer:
         if statement.kind == "failed":
             transactions.fail()
         else:
-            plan = self._journal.plan(statement.shape) if statement.kind == "effect" else Plan(())
+            plan = self._journal.plan(statement.fingerprint) if statement.kind == "effect" else Plan(())
             if self._has_logged_children(statement, plan):
                 self._report(statement, "script_parent")
             else:
                 self._submit(statement, plan, session, transactions)
-        self._world.end_statement(statement.session, session, statement.time)
+        self._metastore.end_statement(statement.session, session, statement.time)
 
     def _submit(self, statement: Statement, plan: Plan, session: Session, transactions: Transactions) -> None:
         actions = actions_of(statement, plan)
@@ -110,14 +114,14 @@ class Replayer:
         for action in actions:
             if self._rules.ddl_commits and (session.pending is not None or not session.autocommit):
                 # The action will wait for a commit, and a USE in between must not move it.
-                scope = Scope(self._world, self._defaults, session, statement)
+                scope = Scope(self._metastore, self._defaults, session, statement)
                 statement = replace(statement, database=scope.database, schema=scope.schema)
             action.statement = statement
             transactions.submit(action)
             if session.pending and session.pending[-1] is action:
                 self._report(statement, "awaiting_commit")
             if self._switches_context(action.step):
-                self._switch_context(Scope(self._world, self._defaults, session, statement), action.step)
+                self._switch_context(Scope(self._metastore, self._defaults, session, statement), action.step)
                 statement = replace(statement, database=session.database, schema=session.schema)
 
     def _switches_context(self, step: Step) -> bool:
@@ -149,7 +153,7 @@ class Replayer:
         varies = any(isinstance(step, steps.Conditional | steps.Review) for step in plan.steps)
         for direction in (1, -1):
             neighbours = self._journal.neighbours(statement, direction * count)
-            changes = [other.shape for other in neighbours if self._changes_tables(other)]
+            changes = [other.fingerprint for other in neighbours if self._changes_tables(other)]
             if tuple(changes[: len(plan.children)]) == plan.children[::direction]:
                 return True
             if varies and changes and changes[0] in plan.children:
@@ -159,24 +163,24 @@ class Replayer:
     def _changes_tables(self, statement: Statement) -> bool:
         quiet = steps.Select | steps.Other | steps.UseContext | steps.SearchPath | steps.Transaction
         return statement.kind == "effect" and not all(
-            isinstance(step, quiet) for step in self._journal.plan(statement.shape).steps
+            isinstance(step, quiet) for step in self._journal.plan(statement.fingerprint).steps
         )
 
     def _perform(self, session: Session, time: int, action: Action) -> None:
         statement = action.statement if action.statement.time == time else replace(action.statement, time=time)
-        scope = Scope(self._world, self._defaults, session, statement)
+        scope = Scope(self._metastore, self._defaults, session, statement)
         writer = Writer(scope, action, self._reader(scope, action.statement, action.position))
         review: steps.Review | None = action.step if isinstance(action.step, steps.Review) else None
-        witnessed = [write for write in statement.witness if write.sources]
+        reported = [write for write in statement.reported if write.sources]
         try:
             self._change(writer, action)
         except (NoContextError, UnknownResultError) as error:
             target = getattr(action.step, "target", None)
             detail = _NO_CONTEXT if isinstance(error, NoContextError) else _NO_RESULT
             review = steps.Review("unsupported", detail, (target,) if target else ())
-            for write in witnessed:
+            for write in reported:
                 writer.supply(write)
-        if review and not witnessed:
+        if review and not reported:
             file_review(scope, review)
             self._report(statement, "manual_review")
         else:
@@ -205,7 +209,7 @@ class Replayer:
         """`statement` has its own time, where the scope's may have that of the commit."""
 
         def result(ref: TableRef) -> SavedResult:
-            own_steps = flat_steps(self._journal.plan(statement.shape))[:position]
+            own_steps = flat_steps(self._journal.plan(statement.fingerprint))[:position]
             source, source_steps = find_result(self._journal, statement, own_steps, ref.parts[0])
             step = source_steps[-1]
             is_unknown = isinstance(step, steps.Review) or (isinstance(step, steps.Other) and step.opaque)
@@ -215,7 +219,7 @@ class Replayer:
                 return SavedResult(Relation(), EMPTY)
             if lost_a_table(self._journal, step.body, source, statement):
                 raise UnknownResultError
-            earlier = Scope(self._world, self._defaults, self._session_of(source, scope), source)
+            earlier = Scope(self._metastore, self._defaults, self._session_of(source, scope), source)
             reader = self._reader(earlier, source, len(source_steps) - 1, depth + 1)
             return reader.bridge_transient(reader.bind(step.body, None)).as_result()
 
@@ -224,7 +228,9 @@ class Replayer:
     def _session_of(self, earlier: Statement, scope: Scope) -> Session:
         """The session of an earlier statement, with the database and schema that it had then."""
         now = scope.statement
-        session = scope.session if earlier.session == now.session else self._world.session(earlier.session, now.time)
+        session = (
+            scope.session if earlier.session == now.session else self._metastore.session(earlier.session, now.time)
+        )
         for until, database, schema in session.former_contexts:
             if earlier.time < until:
                 return replace(session, database=database, schema=schema)

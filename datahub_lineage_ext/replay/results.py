@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from datahub_lineage_ext.replay.actions import flat_steps
-from datahub_lineage_ext.replay.sources import Journal
+from datahub_lineage_ext.replay.sources import StatementJournal
 from datahub_lineage_ext.replay.statement import Statement
 from datahub_lineage_ext.sql.plan import Drop, Other, Rename, Step
 from datahub_lineage_ext.sql.query_plan import Body
@@ -17,7 +17,7 @@ class UnknownResultError(Exception):
 
 
 def find_result(
-    journal: Journal, statement: Statement, earlier_steps: Sequence[Step], argument: str
+    journal: StatementJournal, statement: Statement, earlier_steps: Sequence[Step], argument: str
 ) -> tuple[Statement, Sequence[Step]]:
     """The statement that gave the result, and its steps up to and including the one that did."""
     if not (argument.startswith("-") and argument[1:].isdigit()):
@@ -35,7 +35,7 @@ def find_result(
     return earlier[-1], _steps(journal, earlier[-1])
 
 
-def lost_a_table(journal: Journal, body: Body, source: Statement, scan: Statement) -> bool:
+def lost_a_table(journal: StatementJournal, body: Body, source: Statement, scan: Statement) -> bool:
     """Whether the session dropped or renamed a table of the query before it read the result."""
     names = {ref.parts[-1] for ref in body.tables}
     between = (later for later in journal.neighbours(source, RESULT_TAIL) if later.order < scan.order)
@@ -47,5 +47,5 @@ def lost_a_table(journal: Journal, body: Body, source: Statement, scan: Statemen
     )
 
 
-def _steps(journal: Journal, statement: Statement) -> Sequence[Step]:
-    return (flat_steps(journal.plan(statement.shape)) if statement.shape else ()) or (Other(),)
+def _steps(journal: StatementJournal, statement: Statement) -> Sequence[Step]:
+    return (flat_steps(journal.plan(statement.fingerprint)) if statement.fingerprint else ()) or (Other(),)

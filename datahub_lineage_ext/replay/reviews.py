@@ -13,23 +13,25 @@ _MOST_PER_TABLE = 20
 
 
 def file_review(scope: Scope, step: Review) -> None:
-    """Queues the statement under its shape. Its targets keep their edges, which no longer tell everything."""
-    world, statement = scope.world, scope.statement
+    """Queues the statement under its fingerprint. Its targets keep their edges, which no longer tell everything."""
+    metastore, statement = scope.metastore, scope.statement
     targets = []
     for ref in step.targets:
         with suppress(NoContextError):
             place = scope.target(ref)
             table = scope.edit_table(place)
-            table.content = world.intern(replace(world.content(table.content), understood=False))
+            table.content = metastore.intern(replace(metastore.content(table.content), understood=False))
             table.last_written = statement.time
             if not (place.temporary or statement.denied):
-                table.reviews = tuple(dict.fromkeys((*table.reviews, statement.shape)))[-_MOST_PER_TABLE:]
+                table.reviews = tuple(dict.fromkeys((*table.reviews, statement.fingerprint)))[-_MOST_PER_TABLE:]
                 table.origin = table.origin or statement.origin
                 targets.append(place.name)
     if statement.denied:
         return
-    review = world.review(statement.shape) or ReviewState(statement.shape, step.reason, statement.time, step.detail)
+    review = metastore.review(statement.fingerprint) or ReviewState(
+        statement.fingerprint, step.reason, statement.time, step.detail
+    )
     review.count += review.query_id != statement.query_id
     review.last_seen, review.user, review.query_id = statement.time, statement.user, statement.query_id
     review.targets = tuple(dict.fromkeys((*review.targets, *targets)))[-_MOST_TARGETS:]
-    world.changes.reviews[statement.shape] = review
+    metastore.changes.reviews[statement.fingerprint] = review

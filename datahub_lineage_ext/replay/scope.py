@@ -5,10 +5,10 @@ from typing import NamedTuple
 from datahub_lineage_ext.confidence import Signal, Signals
 from datahub_lineage_ext.names import TableName, fold
 from datahub_lineage_ext.replay.dialect_rules import RULES
+from datahub_lineage_ext.replay.metastore import Metastore
 from datahub_lineage_ext.replay.sources import Defaults
 from datahub_lineage_ext.replay.state import Session, Table
 from datahub_lineage_ext.replay.statement import Statement
-from datahub_lineage_ext.replay.world import World
 from datahub_lineage_ext.sql.bound import Relation
 from datahub_lineage_ext.sql.refs import TableRef
 
@@ -20,15 +20,15 @@ class NoContextError(Exception):
     """A name needs a current database or schema, and nothing says which."""
 
 
-class Place(NamedTuple):
+class ResolvedTable(NamedTuple):
     name: TableName
     temporary: bool = False
     signals: Signals = ()
 
 
 class Scope:
-    def __init__(self, world: World, defaults: Defaults, session: Session, statement: Statement) -> None:
-        self.world = world
+    def __init__(self, metastore: Metastore, defaults: Defaults, session: Session, statement: Statement) -> None:
+        self.metastore = metastore
         self.defaults = defaults
         self.rules = RULES[defaults.platform]
         self.session = session
@@ -37,32 +37,34 @@ class Scope:
         self.schema = _first_given(statement.schema, session.schema, defaults.schema, self.rules.default_schema)
 
     def inside(self, view: TableName) -> "Scope":
-        scope = Scope(self.world, self.defaults, self.session, self.statement)
+        scope = Scope(self.metastore, self.defaults, self.session, self.statement)
         scope.database, scope.schema = view.database, view.schema
         return scope
 
-    def table(self, place: Place) -> Table | None:
-        return self.session.temporary.get(place.name) if place.temporary else self.world.table(place.name)
+    def table(self, place: ResolvedTable) -> Table | None:
+        return self.session.temporary.get(place.name) if place.temporary else self.metastore.table(place.name)
 
-    def edit_table(self, place: Place) -> Table:
+    def edit_table(self, place: ResolvedTable) -> Table:
         if place.temporary:
             return self.session.temporary.setdefault(place.name, Table())
-        return self.world.edit_table(place.name)
+        return self.metastore.edit_table(place.name)
 
-    def new(self, ref: TableRef, *, temporary: bool = False) -> Place:
+    def new(self, ref: TableRef, *, temporary: bool = False) -> ResolvedTable:
         """Where CREATE puts a table."""
         if ref.kind == "url":
             return self.target(ref)
         if not self.rules.temporary_in_schema and (temporary or self._is_marked_temporary(ref)):
-            return Place(TableName.external(ref.parts[-1]), True)
-        ref = self._as_witnessed(ref, written=True)
-        return Place(self._candidates(ref)[0] if self.rules.path_finds_targets else self.qualify(ref), temporary)
+            return ResolvedTable(TableName.external(ref.parts[-1]), True)
+        ref = self._as_reported(ref, written=True)
+        return ResolvedTable(
+            self._candidates(ref)[0] if self.rules.path_finds_targets else self.qualify(ref), temporary
+        )
 
-    def target(self, ref: TableRef) -> Place:
+    def target(self, ref: TableRef) -> ResolvedTable:
         """The table that DML or DDL changes."""
         return self._find(ref, search=self.rules.path_finds_targets, written=True)
 
-    def source(self, ref: TableRef) -> Place:
+    def source(self, ref: TableRef) -> ResolvedTable:
         return self._find(ref, search=True)
 
     def container(self, parts: tuple[str, ...], kind: str) -> tuple[str, ...]:
@@ -72,38 +74,38 @@ class Scope:
             raise NoContextError
         return (self.database, *parts)
 
-    def relation(self, place: Place) -> Relation:
+    def relation(self, place: ResolvedTable) -> Relation:
         """What the log taught wins; today's schema stands in for the rest."""
         table = self.table(place)
         if table and table.columns_complete:
             return Relation(table.columns, True)
         return self.todays_relation(place) or Relation(table.columns if table else ())
 
-    def todays_relation(self, place: Place) -> Relation | None:
-        known = None if place.temporary else self.world.schemas.columns(place.name)
+    def todays_relation(self, place: ResolvedTable) -> Relation | None:
+        known = None if place.temporary else self.metastore.schemas.columns(place.name)
         if known is None:
             return None
         newer = known.observed_at is not None and known.observed_at > self.statement.time
         return Relation(known.names, True, _NEWER if newer else ())
 
-    def _find(self, ref: TableRef, *, search: bool, written: bool = False) -> Place:
+    def _find(self, ref: TableRef, *, search: bool, written: bool = False) -> ResolvedTable:
         if ref.kind == "url":
-            return Place(TableName.external(ref.parts[0]))
+            return ResolvedTable(TableName.external(ref.parts[0]))
         if ref.kind == "table" and not self.rules.temporary_in_schema:
             bare = TableName.external(ref.parts[-1])
             if self._is_marked_temporary(ref) or (len(ref.parts) == 1 and bare in self.session.temporary):
-                return Place(bare, True)
-        ref = self._as_witnessed(ref, written=written)
+                return ResolvedTable(bare, True)
+        ref = self._as_reported(ref, written=written)
         candidates = self._candidates(ref) if search else [self.qualify(ref)]
         for name in candidates:
             if name in self.session.temporary:
-                return Place(name, True)
-            if len(candidates) == 1 or self.world.exists(name) or self._is_witnessed(name):
-                return Place(name)
+                return ResolvedTable(name, True)
+            if len(candidates) == 1 or self.metastore.exists(name) or self._is_reported(name):
+                return ResolvedTable(name)
         if self.rules.path_finds_targets and ref.parts[0].startswith("pg_"):
-            return Place(candidates[0]._replace(schema="pg_catalog"))
+            return ResolvedTable(candidates[0]._replace(schema="pg_catalog"))
         was_set = self.session.search_path or self.defaults.search_path
-        return Place(candidates[0], False, _GUESSED if was_set else ())
+        return ResolvedTable(candidates[0], False, _GUESSED if was_set else ())
 
     def _is_marked_temporary(self, ref: TableRef) -> bool:
         if len(ref.parts) == 1:
@@ -111,16 +113,16 @@ class Scope:
         schema = ref.parts[-2].lower()
         return schema in self.rules.temporary_schemas or schema.startswith("pg_temp_")
 
-    def _as_witnessed(self, ref: TableRef, *, written: bool) -> TableRef:
-        """Where the row gives no context, its witness tells which table a short name meant."""
-        if not self.statement.witness or self.statement.database or ref.kind != "table":
+    def _as_reported(self, ref: TableRef, *, written: bool) -> TableRef:
+        """Where the row gives no context, the reported lineage tells which table a short name meant."""
+        if not self.statement.reported or self.statement.database or ref.kind != "table":
             return ref
-        names = {name for write in self.statement.witness for name in ((write.target,) if written else write.sources)}
+        names = {name for write in self.statement.reported for name in ((write.target,) if written else write.sources)}
         meant = [name for name in names if name[-len(ref.parts) :] == ref.parts]
         return TableRef(tuple(meant[0])) if len(meant) == 1 else ref
 
-    def _is_witnessed(self, name: TableName) -> bool:
-        return any(name == write.target or name in write.sources for write in self.statement.witness)
+    def _is_reported(self, name: TableName) -> bool:
+        return any(name == write.target or name in write.sources for write in self.statement.reported)
 
     def _candidates(self, ref: TableRef) -> list[TableName]:
         if len(ref.parts) > 1 or ref.kind != "table":
@@ -146,7 +148,7 @@ class Scope:
             return (self.rules.fallback_schema,) if self.rules.fallback_schema else None
         if word == "$user":
             user = fold(self.statement.user, self.defaults.platform, quoted=True)
-            return (user,) if self.database and self.world.has_schema((self.database, user)) else None
+            return (user,) if self.database and self.metastore.has_schema((self.database, user)) else None
         return entry if word and word not in ("pg_catalog", *self.rules.temporary_schemas) else None
 
     def qualify(self, ref: TableRef) -> TableName:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from datahub_lineage_ext.logs.entries import WitnessedWrite
+from datahub_lineage_ext.logs.entries import ReportedWrite
 from datahub_lineage_ext.logs.origin import Origin
 from datahub_lineage_ext.names import TableKind, TableName
 from datahub_lineage_ext.replay.statement import DENIED, Statement
@@ -22,7 +22,7 @@ class Sighting(msgspec.Struct, omit_defaults=True, gc=False):
     # The last time on each of the most recent days with one.
     recent: tuple[int, ...] = ()
     origins: tuple[str, ...] = ()
-    shape: str = ""
+    fingerprint: str = msgspec.field(default="", name="shape")
     query_id: str = ""
     user: str = ""
 
@@ -38,7 +38,7 @@ class Sighting(msgspec.Struct, omit_defaults=True, gc=False):
         if self.origins[-1:] != (origin,):
             self.origins = (*(other for other in self.origins if other != origin), origin)
         if not statement.denied:
-            self.shape, self.query_id, self.user = statement.shape, statement.query_id, statement.user
+            self.fingerprint, self.query_id, self.user = statement.fingerprint, statement.query_id, statement.user
 
     def joined(self, other: "Sighting") -> "Sighting":
         earlier, later = (other, self) if other.last <= self.last else (self, other)
@@ -76,13 +76,15 @@ class Table(msgspec.Struct, omit_defaults=True):
     drop_on_commit: bool = False
 
 
-class Departure(NamedTuple):
+class Removal(NamedTuple):
+    """A drop or a rename, which took a table away from a name."""
+
     time: int
-    # Counts the name's departures, since a script or transaction can hold several at one time.
+    # Counts the name's removals, since a script or transaction can hold several at one time.
     number: int
     # None for a drop.
     to: TableName | None = None
-    # The number that this table's departure from `to` will have.
+    # The number that this table's removal from `to` will have.
     next_number: int = 0
 
 
@@ -100,16 +102,16 @@ class NameState(msgspec.Struct, omit_defaults=True):
     created_at: int | None = None
     creator: str = ""
     sightings: dict[TableName, Sighting] = {}
-    departures: tuple[Departure, ...] = ()
+    removals: tuple[Removal, ...] = msgspec.field(default=(), name="departures")
     recoverable: tuple[Dropped, ...] = ()
 
     @property
-    def next_departure(self) -> int:
-        return self.departures[-1].number + 1 if self.departures else 0
+    def next_removal(self) -> int:
+        return self.removals[-1].number + 1 if self.removals else 0
 
 
-class Moment(msgspec.Struct, omit_defaults=True):
-    """A name's lineage from one time until its next Moment."""
+class Snapshot(msgspec.Struct, omit_defaults=True):
+    """A name's lineage from one time until its next Snapshot."""
 
     name: TableName
     time: int
@@ -132,7 +134,7 @@ class Action(msgspec.Struct, omit_defaults=True):
     # The rest of the step's statement went to review.
     partial: bool = False
     # Set where only the warehouse's own record shows the write.
-    supplied: WitnessedWrite | None = None
+    supplied: ReportedWrite | None = None
 
 
 class Session(msgspec.Struct, omit_defaults=True):
@@ -151,7 +153,7 @@ class Session(msgspec.Struct, omit_defaults=True):
 
 
 class ReviewState(msgspec.Struct, omit_defaults=True):
-    shape: str
+    fingerprint: str = msgspec.field(name="shape")
     reason: str
     first_seen: int
     detail: str = ""

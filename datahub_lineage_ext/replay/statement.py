@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from datahub_lineage_ext.logs.entries import WitnessedWrite
+from datahub_lineage_ext.logs.entries import ReportedWrite
 from datahub_lineage_ext.logs.origin import Origin
 
 Outcome = Literal[
@@ -22,7 +22,7 @@ Outcome = Literal[
     "bad_row",
 ]
 
-# Reads and others are kept only for RESULT_SCAN. A witness is a statement whose text has not arrived.
+# Reads and others are kept only for RESULT_SCAN. `witness` is reported lineage whose SQL has not arrived.
 StatementKind = Literal["effect", "read", "other", "failed", "witness"]
 
 # The origin of statements by users that the recipe's `user_pattern` denies.
@@ -34,7 +34,7 @@ class Statement(msgspec.Struct, omit_defaults=True, gc=False):
     time: int
     session: str
     kind: StatementKind = "effect"
-    shape: str = ""
+    fingerprint: str = msgspec.field(default="", name="shape")
     sequence: int = 0
     user: str = ""
     database: str | None = None
@@ -42,7 +42,7 @@ class Statement(msgspec.Struct, omit_defaults=True, gc=False):
     origin: Origin = Origin()
     denied: bool = False
     truncated: bool = False
-    witness: tuple[WitnessedWrite, ...] = ()
+    reported: tuple[ReportedWrite, ...] = msgspec.field(default=(), name="witness")
 
     @property
     def order(self) -> tuple[int, int, int, str]:

@@ -3,13 +3,13 @@
 from msgspec.structs import replace
 
 from datahub_lineage_ext.confidence import Signal
-from datahub_lineage_ext.logs.entries import WitnessedWrite
+from datahub_lineage_ext.logs.entries import ReportedWrite
 from datahub_lineage_ext.names import TableKind, TableName
-from datahub_lineage_ext.replay import lifecycle, witness
+from datahub_lineage_ext.replay import lifecycle, reported
 from datahub_lineage_ext.replay.content import ColumnFeed, Content, Feed, bridge, doubted, merge_feeds
 from datahub_lineage_ext.replay.folding import fold_dropped_sources
 from datahub_lineage_ext.replay.reading import Reader, Reading
-from datahub_lineage_ext.replay.scope import Place, Scope
+from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
 from datahub_lineage_ext.replay.state import Action, Sighting, Table
 from datahub_lineage_ext.sql.bound import ALL
 from datahub_lineage_ext.sql.plan import Create, Write
@@ -60,10 +60,10 @@ class Writer:
             reading = reading._replace(feeds=[replace(feed, type="VIEW") for feed in reading.feeds])
         self._build(place, Table(step.kind, drop_on_commit=step.drop_on_commit), reading, step.late_binding)
 
-    def clone(self, place: Place, source: Place, kind: TableKind) -> None:
-        relation, shape = self.scope.relation(source), self.scope.statement.shape
+    def clone(self, place: ResolvedTable, source: ResolvedTable, kind: TableKind) -> None:
+        relation, fingerprint = self.scope.relation(source), self.scope.statement.fingerprint
         columns = relation.columns if relation.complete else (*relation.columns, ALL)
-        flows = tuple(ColumnFeed(column, column, relation.list_signals, shape) for column in columns)
+        flows = tuple(ColumnFeed(column, column, relation.list_signals, fingerprint) for column in columns)
         copy = Feed(source.name, type="COPY", flows=flows, columns_complete=relation.complete)
         reading = Reading([self._reader.feed_from(source, copy)], relation.columns, relation.complete, True)
         self._build(place, Table(kind), reading)
@@ -78,29 +78,29 @@ class Writer:
             reading = reading._replace(understood=False)
         self._store(place, scope.edit_table(place), self._weighed(place, reading), replacing=step.overwrite)
 
-    def supply(self, write: WitnessedWrite) -> None:
+    def supply(self, write: ReportedWrite) -> None:
         """Takes the warehouse's word for a write that the SQL did not show."""
-        place = Place(write.target, write.target in self.scope.session.temporary)
+        place = ResolvedTable(write.target, write.target in self.scope.session.temporary)
         reading = self._weighed(place, Reading([], understood=write.exhaustive))
         table = self.scope.edit_table(place)
         if write.replaces:
             table.columns, table.columns_complete, table.column_moves = (), False, {}
         self._store(place, table, reading, replacing=write.replaces)
 
-    def _existed(self, place: Place) -> bool:
+    def _existed(self, place: ResolvedTable) -> bool:
         scope = self.scope
-        if place.temporary or scope.world.state(place.name):
-            return scope.table(place) is not None and not self._is_witnessed(place)
-        created_at = scope.world.schemas.created_at(place.name)
-        if created_at is None and scope.world.schemas.knows(place.name):
+        if place.temporary or scope.metastore.state(place.name):
+            return scope.table(place) is not None and not self._is_reported(place)
+        created_at = scope.metastore.schemas.created_at(place.name)
+        if created_at is None and scope.metastore.schemas.knows(place.name):
             self._doubts.append(_MAY_HAVE_EXISTED)
         # A long CTAS is logged well after its table appears.
         return created_at is not None and created_at < scope.statement.time - HOUR
 
-    def _is_witnessed(self, place: Place) -> bool:
-        return any(write.target == place.name and write.sources for write in self.scope.statement.witness)
+    def _is_reported(self, place: ResolvedTable) -> bool:
+        return any(write.target == place.name and write.sources for write in self.scope.statement.reported)
 
-    def _build(self, place: Place, table: Table, reading: Reading, late_binding: bool = False) -> None:
+    def _build(self, place: ResolvedTable, table: Table, reading: Reading, late_binding: bool = False) -> None:
         scope = self.scope
         previous = scope.table(place)
         table.content = previous.content if previous else ""
@@ -115,16 +115,16 @@ class Writer:
             and not (place.temporary or late_binding)
         ):
             for feed in reading.feeds:
-                scope.world.edit_table(feed.source).views[place.name] = scope.statement.time
+                scope.metastore.edit_table(feed.source).views[place.name] = scope.statement.time
         # Bridging comes first, as the new table may hide one that it reads. A temporary view's waits until it is read.
         waits = place.temporary and table.kind == "view" and all(feed.source != place.name for feed in reading.feeds)
         reading = reading if waits else self._weighed(place, reading)
         lifecycle.install(scope, place, table)
         self._store(place, table, reading, replacing=True)
 
-    def _store(self, place: Place, table: Table, reading: Reading, *, replacing: bool) -> None:
-        world, statement = self.scope.world, self.scope.statement
-        earlier = world.content(table.content)
+    def _store(self, place: ResolvedTable, table: Table, reading: Reading, *, replacing: bool) -> None:
+        metastore, statement = self.scope.metastore, self.scope.statement
+        earlier = metastore.content(table.content)
         understood = reading.understood and not (self._action.partial or self._action.conditional)
         fresh: list[Feed] = []
         kept: list[Feed] = []
@@ -134,8 +134,8 @@ class Writer:
                 continue
             for version in feed.versions or ("",):
                 if replacing or version != table.content:
-                    kept += bridge(feed, world.content(version), record_via=False)
-                    understood &= world.content(version).understood
+                    kept += bridge(feed, metastore.content(version), record_via=False)
+                    understood &= metastore.content(version).understood
         if not replacing or self._action.conditional:
             kept[:0] = earlier.feeds
             understood &= earlier.understood
@@ -143,9 +143,9 @@ class Writer:
             kept[:0] = (doubted(feed, _UNREADABLY) for feed in earlier.feeds)
         feeds = merge_feeds(kept + fresh)
         if not place.temporary:
-            feeds, understood = fold_dropped_sources(world, place.name, feeds, understood)
+            feeds, understood = fold_dropped_sources(metastore, place.name, feeds, understood)
         passes_unknown = any(not feed.columns_complete for feed in feeds)
-        table.content = world.intern(Content(feeds, reading.columns if passes_unknown else (), understood))
+        table.content = metastore.intern(Content(feeds, reading.columns if passes_unknown else (), understood))
         table.last_written = statement.time
         if replacing:
             table.rebuilt_at, table.reviews = statement.time, ()
@@ -156,7 +156,7 @@ class Writer:
             self._sight(place.name, {feed.source for feed in fresh}, feeds)
 
     def _sight(self, name: TableName, sources: set[TableName], feeds: tuple[Feed, ...]) -> None:
-        state, statement = self.scope.world.edit(name), self.scope.statement
+        state, statement = self.scope.metastore.edit(name), self.scope.statement
         for source in sorted(sources):
             state.sightings.setdefault(source, Sighting(statement.time)).add(statement)
         if len(state.sightings) > len(feeds) + 2 * _MOST_SIGHTINGS_OF_FORMER_SOURCES:
@@ -165,16 +165,16 @@ class Writer:
             for source in oldest_first[:-_MOST_SIGHTINGS_OF_FORMER_SOURCES]:
                 del state.sightings[source]
 
-    def _weighed(self, place: Place, reading: Reading) -> Reading:
-        """Applies the statement's doubts and its witness, and then bridges what is transient."""
+    def _weighed(self, place: ResolvedTable, reading: Reading) -> Reading:
+        """Applies the statement's doubts and its reported lineage, and then bridges what is transient."""
         feeds = reading.feeds
         for doubt in self._doubts:
             feeds = [doubted(feed, doubt) for feed in feeds]
-        for write in self.scope.statement.witness:
+        for write in self.scope.statement.reported:
             if write.target == place.name:
-                feeds = witness.weigh(feeds, write, self.scope.statement.shape, self._witnessed_feed)
+                feeds = reported.weigh(feeds, write, self.scope.statement.fingerprint, self._reported_feed)
         return self._reader.bridge_transient(reading._replace(feeds=feeds))
 
-    def _witnessed_feed(self, source: TableName) -> Feed | None:
-        place = self._reader.behind_aliases(Place(source, source in self.scope.session.temporary))
+    def _reported_feed(self, source: TableName) -> Feed | None:
+        place = self._reader.behind_aliases(ResolvedTable(source, source in self.scope.session.temporary))
         return place and self._reader.feed_from(place, Feed(source))

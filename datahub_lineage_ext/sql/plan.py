@@ -183,6 +183,6 @@ Step = (
 
 class Plan(msgspec.Struct, frozen=True, omit_defaults=True):
     steps: tuple[Step, ...]
-    # For a script, block or EXECUTE IMMEDIATE: the shape of each inner statement that changes a table, as it
+    # For a script, block or EXECUTE IMMEDIATE: the fingerprint of each inner statement that changes a table, as it
     # would be on a log row of its own. Empty for a plain statement.
     children: tuple[str, ...] = ()

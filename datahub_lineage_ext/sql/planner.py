@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from sqlglot.errors import SqlglotError
 
 from datahub_lineage_ext.names import Platform
+from datahub_lineage_ext.sql.fingerprint import canonical_text, fingerprint_of, inner_sql
 from datahub_lineage_ext.sql.limits import TooLarge
 from datahub_lineage_ext.sql.plan import (
     Conditional,
@@ -21,14 +22,13 @@ from datahub_lineage_ext.sql.plan import (
     UseContext,
     Write,
 )
-from datahub_lineage_ext.sql.shape import canonical_text, inner_sql, shape_of
 from datahub_lineage_ext.sql.statements.bodies import ParsedBodies
 from datahub_lineage_ext.sql.statements.dispatch import steps_of
 from datahub_lineage_ext.sql.statements.salvage import DETAILS, salvage
 from datahub_lineage_ext.sql.text.cursor import UNKNOWN, ComputedName, Cursor, Unreadable
 from datahub_lineage_ext.sql.text.masking import NUMBER_MASK
 from datahub_lineage_ext.sql.text.outline import CUT, Sql
-from datahub_lineage_ext.sql.text.script import Assignment, Branch, Node, Statement, flattened, read_script
+from datahub_lineage_ext.sql.text.script import Assignment, Branch, Node, StatementSpan, flattened, read_script
 
 _CHANGES_NO_TABLE = Select | Other | UseContext | SearchPath | Transaction
 _UNKNOWN_VALUE = re.compile(rf"(?i)((?:[=<>]|\b(?:limit|offset|like|between)) ?){UNKNOWN}(?![\w.$])")
@@ -63,7 +63,7 @@ class _Planner:
         # Snowflake marks a variable in SQL with a colon.
         variables = {leaf.name for leaf in leaves if isinstance(leaf, Assignment) and sql.platform != "snowflake"}
         cut = truncated or sql.outline.endswith(CUT)
-        is_script = inner or nodes != [Statement(0, len(sql.text))]
+        is_script = inner or nodes != [StatementSpan(0, len(sql.text))]
         script = _Script(sql, ParsedBodies(variables), cut, is_script)
         steps = self._steps(nodes, script)
         if cut and not (steps and isinstance(steps[-1], Review) and steps[-1].reason == "text_cut"):
@@ -73,13 +73,13 @@ class _Planner:
     def _steps(self, nodes: list[Node], script: "_Script") -> list[Step]:
         steps: list[Step] = []
         for node in nodes:
-            if isinstance(node, Statement):
+            if isinstance(node, StatementSpan):
                 steps += self._statement(node, script)
             elif isinstance(node, Branch) and (inner := self._steps(node.nodes, script.inside(node))):
                 steps.append(Conditional(tuple(inner)))
         return steps
 
-    def _statement(self, span: Statement, script: "_Script") -> list[Step]:
+    def _statement(self, span: StatementSpan, script: "_Script") -> list[Step]:
         cursor = Cursor(script.sql, *span)
         sql = cursor.rest()
         if cursor.token in ("execute", "do") and (body := inner_sql(cursor)):
@@ -87,7 +87,7 @@ class _Planner:
         refusal = "text_cut" if script.cut and span.end == len(script.sql.text) else self.refusal
         steps = salvage(sql, refusal) if refusal else script.understood(sql)
         if script.has_children and not all(isinstance(step, _CHANGES_NO_TABLE) for step in steps):
-            self.children.append(shape_of(sql.text, sql.platform).key)
+            self.children.append(fingerprint_of(sql.text, sql.platform).key)
         return steps
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from datahub_lineage_ext.names import Platform
-from datahub_lineage_ext.sql.shape import shape_of
+from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.sql.text.cursor import UNKNOWN
 from datahub_lineage_ext.sql.text.outline import Sql, string_literal
 from datahub_lineage_ext.sql.text.script import is_statement
@@ -41,7 +41,7 @@ def pin_query_ids(text: str, id_at: Callable[[int], str | None], reach: int) -> 
 
 def statement_in(value: str, platform: Platform) -> str | None:
     """The redacted form of a variable's value, if that is an SQL statement."""
-    return shape_of(value, platform).redacted if is_statement(Sql.of(value, platform)) else None
+    return fingerprint_of(value, platform).redacted if is_statement(Sql.of(value, platform)) else None
 
 
 def _may_use_variable(text: str) -> bool:

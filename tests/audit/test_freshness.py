@@ -53,7 +53,9 @@ def test_silence_counts_only_where_a_log_covers_it():
 
 def test_a_job_that_went_to_manual_review_is_not_silent():
     scene = loaded(range(30, 60))
-    item = ReviewItem(shape="s", namespace="", reason="", first_seen=ago(29), last_seen=ago(1), targets=(urn("b"),))
+    item = ReviewItem(
+        fingerprint="s", namespace="", reason="", first_seen=ago(29), last_seen=ago(1), targets=(urn("b"),)
+    )
     scene.evidence.reviews.append(item)
     assert scene.found() == []
     assert scene.audit().run.metrics.review_backlog == 1

@@ -64,7 +64,7 @@ def test_explain_sql_uses_the_ledgers_schemas_and_stores_nothing(estate):
     assert "manual review (dynamic_sql)" in estate.audit("explain", "--sql", "execute immediate $job").stdout
 
 
-def test_the_queue_is_grouped_by_shape_and_ranked_by_dependents(estate):
+def test_the_queue_is_grouped_by_fingerprint_and_ranked_by_dependents(estate):
     items = as_json(estate, "review")["items"]
 
     assert [(item["targets"], item["count"], item["dependents"]) for item in items] == [

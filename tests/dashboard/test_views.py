@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from datahub_lineage_ext.audit.model import AdhocTable, AuditedEdge, AuditedNode, Metrics, Reconciliation, Run
+from datahub_lineage_ext.audit.model import AdhocTable, AuditedEdge, AuditedNode, AuditRun, Metrics, Reconciliation
 from datahub_lineage_ext.confidence import describe
 from datahub_lineage_ext.dashboard.inputs import Limits, PageInputs
 from datahub_lineage_ext.times import DAY, now
@@ -184,7 +184,7 @@ def test_on_a_large_estate_one_cause_is_one_thing_to_fix_and_news_is_not_cut(sho
 
 
 def test_every_view_of_an_empty_catalog_says_what_is_missing(show):
-    page = show(PageInputs(Reconciliation(run=Run(time=now(), metrics=Metrics()))))
+    page = show(PageInputs(Reconciliation(run=AuditRun(time=now(), metrics=Metrics()))))
     advice = {
         "Overview": "The catalog has no edges",
         "Findings": "No findings",

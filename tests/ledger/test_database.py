@@ -61,7 +61,7 @@ def test_an_inner_transaction_can_fail_alone(tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["dry_run", "preview_mode"])
-def test_a_rehearsal_leaves_the_ledger_as_it_was(mode, tmp_path):
+def test_a_dry_run_leaves_the_ledger_as_it_was(mode, tmp_path):
     estate, path = Estate(tmp_path, {"dw.work.a": ["x"]}), tmp_path / "ledger.db"
     assert estate.log("create table b as select x from a").ingest(**{mode: True}).outcomes == {"lineage": 1}
     assert not path.exists()

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from datahub_lineage_ext.logs.entries import LogEntry, WitnessedWrite
+from datahub_lineage_ext.logs.entries import LogEntry, ReportedWrite
 from datahub_lineage_ext.names import TableName
 from tests.support.log_reading import at, read_files
 
@@ -50,8 +50,8 @@ def test_listed_tables_are_a_witness(read):
     both = {"default_db": "dw", "upstream_tables": ["raw.a", own, kafka], "downstream_tables": ["dw.mart.t"]}
     reading = read(both, {**both, "upstream_tables": []}, {**both, "upstream_tables": "raw.a"})
     sources = (TableName("DW", "RAW", "A"), TableName("DW", "RAW", "B"), TableName.external(kafka))
-    assert [entry.witness for entry in reading.entries] == [
-        (WitnessedWrite(TableName("DW", "MART", "T"), sources),),
+    assert [entry.reported for entry in reading.entries] == [
+        (ReportedWrite(TableName("DW", "MART", "T"), sources),),
         (),
     ]
     assert "`upstream_tables`" in reading.bad[0].problem

@@ -36,7 +36,7 @@ def read(tmp_path):
 
 
 def writes(reading):
-    return [write for entry in reading.entries for write in entry.witness]
+    return [write for entry in reading.entries for write in entry.reported]
 
 
 def edges(reading):
@@ -104,7 +104,7 @@ def test_a_failure_is_remembered_for_the_next_reading(read):
 def test_a_streaming_job_is_seen_once_on_each_day_that_it_reports(read):
     assert writes(read([event("START", [A], [OUT], tool="FLINK", processing="STREAMING")])) == []
     reading = read([event("RUNNING", minute=minute) for minute in (1, 2, 1500)] + [event("ABORT", minute=3000)])
-    assert [entry.query_id[-10:] for entry in reading.entries if entry.witness] == ["2025-03-03", "2025-03-04"]
+    assert [entry.query_id[-10:] for entry in reading.entries if entry.reported] == ["2025-03-03", "2025-03-04"]
     assert edges(reading) == {("a", "out")}
 
 

@@ -41,7 +41,7 @@ def test_a_late_witness_supplies_what_withheld_text_hid(account, estate):
     ended = times.now() - 3 * HOUR
     account.log("q1", "", ended, query_type="INSERT")
     assert estate.ingest().manual_review == 1
-    account.witness("q1", ended - 1000, "DW.RAW.ORDERS.AMOUNT", "DW.WORK.BIG.TOTAL")
+    account.reported("q1", ended - 1000, "DW.RAW.ORDERS.AMOUNT", "DW.WORK.BIG.TOTAL")
     estate.ingest()
     assert set(estate.columns()) == {("dw.raw.orders.amount", "dw.work.big.total")}
 
@@ -92,7 +92,7 @@ def test_a_connection_dropped_mid_page_commits_nothing(account, estate, monkeypa
 def test_access_history_confirms_an_edge(account, estate):
     ended = times.now() - DAY
     account.log("q1", "create table big as select amount as total from raw.unknown, raw.unheard_of", ended)
-    account.witness("q1", ended - 1000, "DW.RAW.UNKNOWN.AMOUNT", "DW.WORK.BIG.TOTAL")
+    account.reported("q1", ended - 1000, "DW.RAW.UNKNOWN.AMOUNT", "DW.WORK.BIG.TOTAL")
     estate.ingest()
     assert estate.columns() == {("dw.raw.unknown.amount", "dw.work.big.total"): 1.0}
 

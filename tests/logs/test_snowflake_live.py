@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from datahub_lineage_ext.errors import LineageError
-from datahub_lineage_ext.logs.entries import InventoryTable, LogEntry, WitnessedWrite
+from datahub_lineage_ext.logs.entries import InventoryTable, LogEntry, ReportedWrite
 from datahub_lineage_ext.logs.snowflake.config import SnowflakeLogConfig
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.times import DAY, HOUR, MINUTE
@@ -19,8 +19,8 @@ def block(account, **options):
     return {"type": "snowflake", "connection": account.connection, "inventory": False, **options}
 
 
-def witness(account, query_id, started):
-    account.witness(query_id, started, "DW.RAW.ORDERS.AMOUNT", "DW.WORK.BIG.TOTAL")
+def reported(account, query_id, started):
+    account.reported(query_id, started, "DW.RAW.ORDERS.AMOUNT", "DW.WORK.BIG.TOTAL")
 
 
 def problems(log):
@@ -59,26 +59,26 @@ def test_the_next_run_reads_only_the_overlap_and_finds_late_rows(account):
 
 
 def test_access_history_is_a_witness_with_its_own_latency(account):
-    witness(account, "before", NOW - 40 * DAY)
+    reported(account, "before", NOW - 40 * DAY)
     account.log("q1", "insert into big select amount from raw.orders", NOW - 3 * HOUR, start_time=NOW - DAY)
     first = read_log(block(account))
-    assert [entry.witness for entry in first.entries] == [()]
-    witness(account, "q1", NOW - DAY)
+    assert [entry.reported for entry in first.entries] == [()]
+    reported(account, "q1", NOW - DAY)
     (entry,) = read_log(block(account), first, now=NOW + HOUR).entries
     assert (entry.text, entry.query_id) == (None, "q1")
-    assert entry.witness == (WitnessedWrite(BIG, (ORDERS,), ((ORDERS, "AMOUNT", "TOTAL"),), exhaustive=True),)
+    assert entry.reported == (ReportedWrite(BIG, (ORDERS,), ((ORDERS, "AMOUNT", "TOTAL"),), exhaustive=True),)
 
 
 def test_a_witness_to_result_scan_is_not_exhaustive(account):
     account.log("q1", "insert into big select amount from raw.orders, table(RESULT_SCAN(-1))", NOW - DAY)
-    witness(account, "q1", NOW - DAY)
-    assert [write.exhaustive for entry in read_log(block(account)).entries for write in entry.witness] == [False]
+    reported(account, "q1", NOW - DAY)
+    assert [write.exhaustive for entry in read_log(block(account)).entries for write in entry.reported] == [False]
 
 
 def test_access_history_that_fails_once_is_caught_up_later(account):
-    witness(account, "q1", NOW - DAY)
+    reported(account, "q1", NOW - DAY)
     first = read_log(block(account))
-    witness(account, "q2", NOW + HOUR)
+    reported(account, "q2", NOW + HOUR)
     account.revoke("ACCESS_HISTORY")
     second = read_log(block(account), first, now=NOW + DAY)
     assert not second.entries
@@ -110,7 +110,7 @@ def test_inventory_tells_replaced_from_dropped(account):
 
 
 def test_check_names_each_missing_grant(account):
-    witness(account, "q1", NOW)
+    reported(account, "q1", NOW)
     assert problems(block(account, inventory=True)) == {}
     account.revoke("QUERY_HISTORY")
     account.revoke("COLUMNS")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from datahub_lineage_ext.logs.entries import InventoryTable, WitnessedWrite
+from datahub_lineage_ext.logs.entries import InventoryTable, ReportedWrite
 from datahub_lineage_ext.names import TableName
 from tests.support.log_reading import at, read_files
 
@@ -45,8 +45,8 @@ def statement(read):
 
 
 @pytest.fixture
-def witness(read):
-    return lambda **row: read(QUERY_START_TIME=START, **row).entries[0].witness
+def reported(read):
+    return lambda **row: read(QUERY_START_TIME=START, **row).entries[0].reported
 
 
 @pytest.mark.parametrize(
@@ -83,11 +83,11 @@ def test_a_rounded_session_id_is_dropped_with_a_warning(read, session):
     assert "lost digits" in reading.warnings[0]
 
 
-def test_the_witness_takes_direct_sources_apart_or_joined(statement, witness):
+def test_the_witness_takes_direct_sources_apart_or_joined(statement, reported):
     row = {**writing(V), "OBJECT_MODIFIED_BY_DDL": {**TARGET, "operationType": "REPLACE"}}
-    expected = (WitnessedWrite(BIG, (VIEW,), ((VIEW, "SUM", "TOTAL"),), exhaustive=True, replaces=True),)
-    assert witness(**row) == expected
-    assert statement(**{column: json.dumps(value, indent=2) for column, value in row.items()}).witness == expected
+    expected = (ReportedWrite(BIG, (VIEW,), ((VIEW, "SUM", "TOTAL"),), exhaustive=True, replaces=True),)
+    assert reported(**row) == expected
+    assert statement(**{column: json.dumps(value, indent=2) for column, value in row.items()}).reported == expected
 
 
 def test_a_broken_witness_does_not_cost_the_statement(read):
@@ -97,9 +97,9 @@ def test_a_broken_witness_does_not_cost_the_statement(read):
 
 
 @pytest.mark.parametrize("stream", [STREAM, named("View", "SHOP.RAW.$SYS_VIEW_12")])
-def test_a_stream_stands_for_its_base_table(witness, stream):
-    assert witness(**writing(stream)) == (WitnessedWrite(BIG, (ORDERS,), ((ORDERS, "AMOUNT", "TOTAL"),)),)
-    assert witness(**{**writing(stream), "DIRECT_OBJECTS_ACCESSED": [stream, V]}) == (WitnessedWrite(BIG, (VIEW,)),)
+def test_a_stream_stands_for_its_base_table(reported, stream):
+    assert reported(**writing(stream)) == (ReportedWrite(BIG, (ORDERS,), ((ORDERS, "AMOUNT", "TOTAL"),)),)
+    assert reported(**{**writing(stream), "DIRECT_OBJECTS_ACCESSED": [stream, V]}) == (ReportedWrite(BIG, (VIEW,)),)
 
 
 @pytest.mark.parametrize(
@@ -114,8 +114,8 @@ def test_a_stream_stands_for_its_base_table(witness, stream):
         {"OBJECTS_MODIFIED": [TARGET]},
     ],
 )
-def test_an_incomplete_row_invents_no_name_and_is_not_exhaustive(witness, change):
-    (write,) = witness(**writing(V) | change)
+def test_an_incomplete_row_invents_no_name_and_is_not_exhaustive(reported, change):
+    (write,) = reported(**writing(V) | change)
     assert (write.sources, write.exhaustive) == ((VIEW,), False)
     assert set(write.columns) <= {(VIEW, "SUM", "TOTAL")}
 
@@ -133,8 +133,8 @@ def test_an_incomplete_row_invents_no_name_and_is_not_exhaustive(witness, change
     ],
     ids=["swap", "cut", "unload", "like"],
 )
-def test_rows_that_witness_nothing(witness, change):
-    assert witness(**writing(V) | change) == ()
+def test_rows_that_witness_nothing(reported, change):
+    assert reported(**writing(V) | change) == ()
 
 
 def test_exports_of_tables_and_columns_are_read_together(tmp_path):

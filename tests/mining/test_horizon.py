@@ -78,4 +78,6 @@ def test_the_ledger_stops_growing_and_keeps_rhythm_and_bridges(tmp_path):
             evidence.edges[urn("dw.work.a"), urn("dw.work.once")],
         )
         assert (edge.count, len(edge.recent), edge.first_seen) == (112, 16, START.timestamp() * 1000)
-        assert evidence.statements([bridged.shape]) == {bridged.shape: "create table once as select x from s"}
+        assert evidence.statements([bridged.fingerprint]) == {
+            bridged.fingerprint: "create table once as select x from s"
+        }

@@ -5,7 +5,7 @@ import json
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from datahub_lineage_ext.prune.aspects import Place, cut_out, links, mappings, put_back
+from datahub_lineage_ext.prune.aspects import AspectKey, cut_out, links, mappings, put_back
 from tests.support.pruning import CHART, aspects, edge, lineage, mapping, table
 
 STALE = aspects(stale=True)
@@ -61,7 +61,7 @@ def names(tables):
 )
 def test_a_cut_takes_only_what_is_chosen_and_goes_back_exactly(upstreams, columns, chosen):
     urn, aspect, value = lineage("t", [edge(name) for name in upstreams], *columns)
-    place = Place(urn, aspect)
+    place = AspectKey(urn, aspect)
     cut = cut_out(place, value, {(table(name), urn): pairs for name, pairs in chosen.items()})
 
     whole = {name for name, pairs in chosen.items() if not pairs}

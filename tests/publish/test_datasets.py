@@ -37,7 +37,7 @@ def test_a_known_table_gets_lineage_only(files):
     [
         {"dropped_at": SEEN},
         {"origin": "", "created_at": None},
-        {"origin": "dbt", "reviews": ("shape",)},
+        {"origin": "dbt", "reviews": ("fingerprint",)},
         {"origin": "denied"},
     ],
 )
@@ -48,7 +48,7 @@ def test_no_phantom_is_created(files, facts):
 
 def test_without_creation_nothing_is_written_to_a_missing_table(files):
     files.edge("a", "t")
-    files.table("t", reviews=("shape",))
+    files.table("t", reviews=("fingerprint",))
     assert files.run(create_datasets=False) == []
 
 
@@ -85,7 +85,7 @@ def test_dropped_then_rebuilt(world):
 def test_what_others_soft_deleted_is_never_revived(world):
     world.put("t", "status", {"removed": True})
     world.edge("a", "t")
-    world.table("t", reviews=("shape",))
+    world.table("t", reviews=("fingerprint",))
     assert world.run() == []
 
 
@@ -116,7 +116,7 @@ def test_a_new_ledger_deletes_nothing(files):
 
 def test_the_review_tag_comes_and_goes_beside_other_tags(world):
     world.put("t", "globalTags", {"tags": [{"tag": "urn:li:tag:pii"}]})
-    world.table("t", reviews=("shape",))
+    world.table("t", reviews=("fingerprint",))
     world.run()
     assert world.tags("t") == {"pii", "manual-review"}
     assert world.run() == []
@@ -128,7 +128,7 @@ def test_the_review_tag_comes_and_goes_beside_other_tags(world):
 
 def test_a_review_tag_that_a_person_put_on_stays(files):
     files.put("t", "globalTags", {"tags": [{"tag": "urn:li:tag:manual-review"}]})
-    files.table("t", reviews=("shape",))
+    files.table("t", reviews=("fingerprint",))
     files.run()
     files.table("t", reviews=())
     assert files.run() == []
@@ -138,7 +138,7 @@ def test_a_tag_held_once_for_each_source_stays_so(world):
     stamp = {"time": 1, "actor": "urn:li:corpuser:lee"}
     theirs = [{"tag": "urn:li:tag:pii", "attribution": {**stamp, "source": f"urn:li:corpuser:{s}"}} for s in "ab"]
     world.put("t", "globalTags", {"tags": theirs})
-    world.table("t", reviews=("shape",))
+    world.table("t", reviews=("fingerprint",))
     world.run()
     assert len(world.aspect("t", "globalTags")["tags"]) == 3
     world.table("t", reviews=())

@@ -78,7 +78,7 @@ def test_filters_decide_what_is_published(files):
 
 
 def test_a_denied_users_sql_and_name_stay_out(files):
-    files.edge("a", "t", XY, origins=("adhoc", "denied"), user="SPY", shape="private")
+    files.edge("a", "t", XY, origins=("adhoc", "denied"), user="SPY", fingerprint="private")
     files.run()
     assert list(files.upstreams("t")) == ["a"]
     written = (files.folder / "0.json").read_text().lower()
@@ -135,7 +135,7 @@ def test_a_changed_statement_takes_over_and_its_old_query_goes(world):
     world.edge("a", "t", XY)
     world.run()
     old = world.upstreams("t")["a"]["query"]
-    world.edge("a", "t", XY, shape="two", last_seen=SEEN + 1)
+    world.edge("a", "t", XY, fingerprint="two", last_seen=SEEN + 1)
     world.run()
     new = world.upstreams("t")["a"]["query"]
     assert [entry["query"] for entry in world.aspect("t", "upstreamLineage")["fineGrainedLineages"]] == [new]

@@ -81,7 +81,7 @@ def test_a_second_recipe_with_a_newer_sighting_is_not_fought(files):
     files.run()
     first_ledger = files.ledger
     files.lose_ledger()
-    files.edge("a", "t", XY, shape="two", last_seen=SEEN + 9 * DAY)
+    files.edge("a", "t", XY, fingerprint="two", last_seen=SEEN + 9 * DAY)
     files.run()
 
     files.ledger = first_ledger

@@ -15,7 +15,7 @@ from datahub_lineage_ext.publish.edges import ColumnPath, LineageChange, lineage
 @pytest.fixture
 def sent(files):
     files.edge("a/b", "é", [("x", "y", 0.9)])
-    files.table("é", columns=("y",), kind="view", reviews=("shape",))
+    files.table("é", columns=("y",), kind="view", reviews=("fingerprint",))
     files.run()
     return files.sent
 

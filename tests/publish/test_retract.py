@@ -32,7 +32,7 @@ def test_all_that_we_wrote_goes_though_the_ledger_is_lost(world):
     world.put("t", "globalTags", {"tags": [{"tag": "urn:li:tag:pii"}]})
     for name in ("t", "ours", "adopted"):
         world.edge("a", name, XY)
-    world.table("t", reviews=("shape",))
+    world.table("t", reviews=("fingerprint",))
     world.run()
     query = world.upstreams("t")["a"]["query"]
     world.put("adopted", "editableDatasetProperties", {"description": "Mine"})
@@ -54,7 +54,7 @@ def test_all_that_we_wrote_goes_though_the_ledger_is_lost(world):
 
 
 def test_our_tag_goes_unless_a_person_uses_it(files):
-    files.table("t", reviews=("shape",))
+    files.table("t", reviews=("fingerprint",))
     files.run()
     files.put("u", "globalTags", {"tags": [{"tag": "urn:li:tag:manual-review"}]})
     apply(files)

@@ -9,16 +9,16 @@ from tests.support.publishing import SEEN, Publishing
 
 def first_day(world):
     for name in "tuv":
-        world.edge("é", name, [("x", "y", 0.9)], shape=name)
+        world.edge("é", name, [("x", "y", 0.9)], fingerprint=name)
         world.table(name, columns=("y",))
 
 
 def second_day(world):
     world.end_edge("é", "t")
-    world.edge("b", "t", [("x", "z", 0.9)], shape="two")
+    world.edge("b", "t", [("x", "z", 0.9)], fingerprint="two")
     world.end_edge("é", "u")
     world.table("u", dropped_at=SEEN)
-    world.table("v", reviews=("shape",))
+    world.table("v", reviews=("fingerprint",))
 
 
 def contents(hub):

@@ -2,9 +2,9 @@
 
 import pytest
 
+from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.sql.limits import MAX_BLOCK_NESTING, MAX_CHARACTERS, MAX_NESTING, is_tame
 from datahub_lineage_ext.sql.planner import give_up, plan_statement
-from datahub_lineage_ext.sql.shape import shape_of
 from tests.support.plans import describe
 
 UNDERSTOOD = ["create T <-[A]"]
@@ -39,7 +39,7 @@ def test_a_query_near_a_limit(query, expected):
 
 def test_rows_of_constants_shrink_to_one():
     row = "(1, 'a', null, date '2020-01-01', '1'::int, cast('a' as varchar(10)), upper(trim('a')), -1.5e3, array[1])"
-    one, many = (shape_of("insert into t values " + ", ".join([row] * count), "postgres") for count in (1, 2000))
+    one, many = (fingerprint_of("insert into t values " + ", ".join([row] * count), "postgres") for count in (1, 2000))
     assert one == many
 
 

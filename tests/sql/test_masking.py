@@ -5,8 +5,8 @@ import logging
 import msgspec
 import pytest
 
+from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.sql.planner import give_up, plan_statement
-from datahub_lineage_ext.sql.shape import shape_of
 from tests.support.sql_fuzz import PLATFORMS, ROUNDS, SECRET, SECRET_DIGITS, Fuzzer, templates
 
 
@@ -16,7 +16,7 @@ def assert_hidden(caplog):
 
     def check(text, platform, truncated=False):
         steps = plan_statement(text, platform, truncated=truncated).steps + give_up(text, platform, "timeout").steps
-        shown = shape_of(text, platform).redacted + msgspec.json.encode(steps).decode() + caplog.text
+        shown = fingerprint_of(text, platform).redacted + msgspec.json.encode(steps).decode() + caplog.text
         assert SECRET[:3] not in shown.lower(), text
         assert SECRET_DIGITS[:4] not in shown, text
 
@@ -86,4 +86,4 @@ def test_values_in_unusual_places(platform, text, assert_hidden):
 def test_what_people_see_keeps_its_layout_and_its_names():
     text = "create table t as -- for kim\nselect x, 'a' as k\nfrom identifier('s.a') where y > 10 group by 1"
     shown = "create table t as \nselect x, '?' as k\nfrom identifier('s.a') where y > ? group by 1"
-    assert shape_of(text, "snowflake").redacted == shown
+    assert fingerprint_of(text, "snowflake").redacted == shown

@@ -3,9 +3,9 @@
 import msgspec
 import pytest
 
+from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.sql.plan import Conditional, Other, Plan, Review, Select
 from datahub_lineage_ext.sql.planner import give_up, plan_statement
-from datahub_lineage_ext.sql.shape import shape_of
 from datahub_lineage_ext.sql.triage import tables_named, triage
 from datahub_lineage_ext.sql.variables import resolve_variables
 from tests.support.sql_fuzz import PLATFORMS, ROUNDS, Fuzzer, plain, templates
@@ -56,10 +56,10 @@ def test_a_block_in_a_literal_keeps_its_branches(platform):
         assert list(plan_statement(text, platform).steps) == steps, text
 
 
-def test_a_child_has_the_shape_of_its_own_row():
+def test_a_child_has_the_fingerprint_of_its_own_row():
     children = ["insert into t select x from a where y = 'b'", "alter table t swap with u"]
     plan = plan_statement(f"begin\n  use schema s; -- first\n  {children[0]};\n  {children[1]};\nend", "snowflake")
-    assert plan.children == tuple(shape_of(child, "snowflake").key for child in children)
+    assert plan.children == tuple(fingerprint_of(child, "snowflake").key for child in children)
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
@@ -68,7 +68,7 @@ def test_any_text_gets_a_plan_and_triage_passes_over_no_change(platform):
     for template in templates(platform) * 8 * ROUNDS:
         for text in (fuzzer.soup(), fuzzer.mangled(plain(template)), fuzzer.wrapped(fuzzer.soup())):
             tables_named(text, platform)
-            shape_of(resolve_variables(text, platform, variables), platform)
+            fingerprint_of(resolve_variables(text, platform, variables), platform)
             assert give_up(text, platform, "timeout").steps, text
             plan = plan_statement(text, platform)
             assert msgspec.msgpack.decode(msgspec.msgpack.encode(plan), type=Plan) == plan, text

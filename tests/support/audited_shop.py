@@ -47,7 +47,7 @@ def shop(*, name="sandbox.maya.forecast", sql=SQL, limits=Limits()):  # noqa: B0
         edges=edges,
         adhoc_tables=[model.AdhocTable(urn=FORECAST, creator="MAYA", last_written=time, dependents=(BOARD,), reach=1)],
     )
-    earlier = model.Run(time=time - 7 * DAY, metrics=model.Metrics(verified_share=0.5, open_findings=4))
+    earlier = model.AuditRun(time=time - 7 * DAY, metrics=model.Metrics(verified_share=0.5, open_findings=4))
     graph = CatalogGraph(
         entities={DBT_ORDERS: Entity(urn=DBT_ORDERS, type="dataset", name="dw.marts.orders", siblings=(ORDERS,))},
         column_edges={
@@ -74,7 +74,9 @@ def _run(time, name):
         },
     )
     log = model.LogStatus(namespace="snowflake//PROD", platform="snowflake", covered_to=time)
-    return model.Run(time=time, metrics=metrics, logs=(log,), target_share=0.9, datahub_url="https://datahub.example/")
+    return model.AuditRun(
+        time=time, metrics=metrics, logs=(log,), target_share=0.9, datahub_url="https://datahub.example/"
+    )
 
 
 def _findings(time, name):
@@ -109,11 +111,13 @@ def _evidence(time, name, sql):
         downstream=KPIS,
         confidence=0.79,
         reasons=("may_have_existed",),
-        shape="ctas",
+        fingerprint="ctas",
         columns=(ObservedColumn(name, "forecast", 0.79, (), "ctas"),),
         **seen,
     )
-    review = ReviewItem(shape="dynamic", namespace="", reason="dynamic_sql", detail=name, targets=(KPIS,), **seen)
+    review = ReviewItem(fingerprint="dynamic", namespace="", reason="dynamic_sql", detail=name, targets=(KPIS,), **seen)
     return Evidence(
-        edges={(FORECAST, KPIS): edge}, reviews=[review], statements=lambda shapes: dict.fromkeys(shapes, sql)
+        edges={(FORECAST, KPIS): edge},
+        reviews=[review],
+        statements=lambda fingerprints: dict.fromkeys(fingerprints, sql),
     )

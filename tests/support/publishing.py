@@ -45,7 +45,9 @@ class Publishing:
     def __init__(self, folder, hub=None, **sink_options):
         self.folder, self.hub, self.sink_options = folder, hub, sink_options
         self.database = f"db_{uuid.uuid4().hex[:8]}"
-        self.evidence = Evidence(statements=lambda shapes: {shape: f"SQL of {shape}" for shape in shapes})
+        self.evidence = Evidence(
+            statements=lambda fingerprints: {fingerprint: f"SQL of {fingerprint}" for fingerprint in fingerprints}
+        )
         self.ledger = folder / "ledger.db"
         self.files = []
         self.allows_table = lambda name: True
@@ -76,8 +78,8 @@ class Publishing:
     def edge(self, upstream, downstream, columns=(), **facts):
         """`columns` are (upstream column, downstream column, score)."""
         self.table(downstream)
-        facts = {"confidence": 0.99, "first_seen": SEEN, "last_seen": SEEN, "shape": "one", "user": "KIM"} | facts
-        observed = tuple(ObservedColumn(*column, (), facts["shape"]) for column in columns)
+        facts = {"confidence": 0.99, "first_seen": SEEN, "last_seen": SEEN, "fingerprint": "one", "user": "KIM"} | facts
+        observed = tuple(ObservedColumn(*column, (), facts["fingerprint"]) for column in columns)
         pair = self.urn(upstream), self.urn(downstream)
         self.evidence.edges[pair] = ObservedEdge(upstream=pair[0], downstream=pair[1], columns=observed, **facts)
 
@@ -171,7 +173,7 @@ class Publishing:
         return parse_dataset(urn).name.split(".", 2)[2]
 
     def _publish(self, server, dry_run, config):
-        with open_ledger(str(self.ledger), rehearsal=dry_run) as ledger:
+        with open_ledger(str(self.ledger), dry_run=dry_run) as ledger:
             request = PublishRequest(
                 evidence=self.evidence,
                 catalog=open_catalog(server, self.files),

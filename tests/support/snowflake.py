@@ -80,7 +80,7 @@ class SnowflakeAccount:
         row |= {"database_name": "DW", "schema_name": "WORK", "execution_status": "SUCCESS"}
         self.insert("query_history", query_id=query_id, query_text=text, **row | more)
 
-    def witness(self, query_id, started, source, target):
+    def reported(self, query_id, started, source, target):
         """Records a flow between two columns, each named as db.schema.table.column."""
         (source, read), (target, written) = source.rsplit(".", 1), target.rsplit(".", 1)
         table = {"objectDomain": "Table", "objectName": source}

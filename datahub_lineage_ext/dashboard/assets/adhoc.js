@@ -17,7 +17,7 @@ const ADHOC_CSV = {
 };
 
 const REVIEW_CSV = {
-  id: (item) => item.shape,
+  id: (item) => item.fingerprint,
   reason: (item) => item.reason,
   detail: (item) => item.detail,
   targets: (item) => nodeNames(item.targets),
@@ -101,13 +101,13 @@ function reviewRow(item) {
     h("span.what", h("b", reviewTitle(item.reason)), h("span.ends", item.targets.length ? ["into ", breakable(nodeNames(item.targets))] : "target unknown")),
     h("span.reach", item.dependents > 0 && `${number(item.dependents)} downstream`),
     h("span.aside", h("span", item.user || "unknown user"), time(item.last_seen)));
-  return expandable(item.shape, head, () => [
+  return expandable(item.fingerprint, head, () => [
     item.detail && h("p", h("span.muted", "Why: "), item.detail),
     item.sql ? sqlBlock(item.sql) : note("Its SQL is not on this page."),
     facts(
       ["Writes", item.targets.length > 0 && h("ul.inline", item.targets.map((id) => h("li", nodeLink(nodes[id]))))],
       ["Seen", timesSeen(item)],
       ["Query id", item.query_id && h("code", item.query_id)],
-      ["Next", ["Supply its edges, or close it, with ", h("code", `lineage-audit review ${item.shape} -c RECIPE`), "."]]),
+      ["Next", ["Supply its edges, or close it, with ", h("code", `lineage-audit review ${item.fingerprint} -c RECIPE`), "."]]),
   ]);
 }

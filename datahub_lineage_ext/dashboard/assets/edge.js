@@ -44,7 +44,7 @@ function edgePanel(edge, { reasons, sql }) {
         ["Joins, filters", seen?.uses.join(", ")]),
       h("div",
         edge.detailLeftOut && note("To stay small, this page leaves out this edge's reasons, columns and SQL. ", explain, " shows them."),
-        seen && [h("h3", "Statement"), sql[seen.shape] ? sqlBlock(sql[seen.shape]) : note("Its SQL is not on this page; try ", explain, ".")],
+        seen && [h("h3", "Statement"), sql[seen.fingerprint] ? sqlBlock(sql[seen.fingerprint]) : note("Its SQL is not on this page; try ", explain, ".")],
         edge.columns.length > 0 && [h("h3", "Columns"), paged(edge.columns, columnPairs, 12)],
         !seen && !edge.detailLeftOut && note("No statement in the logs builds this edge now, so there is no SQL to show."))));
 }

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.names import Platform
+from datahub_lineage_ext.sql.fingerprint import inner_sql
 from datahub_lineage_ext.sql.limits import MAX_DYNAMIC_NESTING
-from datahub_lineage_ext.sql.shape import inner_sql
 from datahub_lineage_ext.sql.text import script
 from datahub_lineage_ext.sql.text.cursor import Cursor
 from datahub_lineage_ext.sql.text.outline import Sql
@@ -83,7 +83,7 @@ def opaque_statements(text: str, platform: Platform) -> list[str]:
 
 def _outlines(sql: Sql, *, procedural: bool, depth: int) -> Iterator[str]:
     for node in script.flattened(script.read_script(sql, procedural=procedural)):
-        if isinstance(node, script.Statement):
+        if isinstance(node, script.StatementSpan):
             if depth < MAX_DYNAMIC_NESTING and (inner := inner_sql(Cursor(sql, *node))):
                 yield from _outlines(inner.sql, procedural=inner.procedural, depth=depth + 1)
             else:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from datahub_lineage_ext.logs.entries import LogEntry, WitnessedWrite
+from datahub_lineage_ext.logs.entries import LogEntry, ReportedWrite
 from datahub_lineage_ext.names import TableName
 
 _OVERWRITES = frozenset({"WRITE_TRUNCATE", "WRITE_TRUNCATE_DATA", "WRITE_EMPTY"})
@@ -43,7 +43,7 @@ class Job:
         if target and self.statement_type in _FILLS_TABLE:
             sources = self._direct_sources(target, readable=bool(entry.text) and not entry.truncated)
             replaces = self.statement_type == "SELECT" and self._replaces
-            entry.witness = (WitnessedWrite(target, sources, replaces=replaces),) if sources else ()
+            entry.reported = (ReportedWrite(target, sources, replaces=replaces),) if sources else ()
         return entry
 
     @property

@@ -1,1 +1,1 @@
-"""Databricks' query history, and Unity Catalog's lineage as its second witness."""
+"""Databricks' query history, and the lineage that Unity Catalog reports."""

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import msgspec
 
-from datahub_lineage_ext.logs.entries import LogEntry, WitnessedWrite
+from datahub_lineage_ext.logs.entries import LogEntry, ReportedWrite
 from datahub_lineage_ext.logs.files.layout import Layout
 from datahub_lineage_ext.logs.reader import ReadContext
 from datahub_lineage_ext.logs.spool import Spool
@@ -103,13 +103,13 @@ class LineageLayout(Layout):
                 write.sources.add(flow.source)
                 if flow.columns:
                     write.columns.add((flow.source, *flow.columns))
-            witness = tuple(
-                WitnessedWrite(target, tuple(sorted(write.sources)), tuple(sorted(write.columns)))
+            reported = tuple(
+                ReportedWrite(target, tuple(sorted(write.sources)), tuple(sorted(write.columns)))
                 for target, write in sorted(writes.items())
             )
             # Work on a classic cluster has no row in the query history: this is all that is known of it.
             text = None if flow.has_statement else ""
-            yield LogEntry(text, time=flow.time, query_id=query_id, user=flow.user, witness=witness)
+            yield LogEntry(text, time=flow.time, query_id=query_id, user=flow.user, reported=reported)
 
 
 def _end(row: Row, side: str) -> TableName | None:

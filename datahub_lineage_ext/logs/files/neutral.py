@@ -8,7 +8,7 @@ from datahub.metadata.urns import DatasetUrn
 from datahub.utilities.urns.error import InvalidUrnError
 
 from datahub_lineage_ext.logs.cut_text import looks_cut
-from datahub_lineage_ext.logs.entries import LogEntry, WitnessedWrite
+from datahub_lineage_ext.logs.entries import LogEntry, ReportedWrite
 from datahub_lineage_ext.logs.files.layout import Layout
 from datahub_lineage_ext.logs.values import BadValue, Row, as_id, as_json, as_text, name_parts
 from datahub_lineage_ext.names import Platform, TableName
@@ -49,17 +49,17 @@ class NeutralLayout(Layout):
             truncated=looks_cut(text, platform),
         )
         if "downstream_tables" in row:
-            entry.witness = self._witness(row, entry)
+            entry.reported = self._reported(row, entry)
         if "query_tag" in row or "application" in row or "role" in row:
             entry.tag = as_text(get("query_tag"))
             entry.application = as_text(get("application"))
             entry.role = as_text(get("role"))
         return (entry,)
 
-    def _witness(self, row: Row, entry: LogEntry) -> tuple[WitnessedWrite, ...]:
+    def _reported(self, row: Row, entry: LogEntry) -> tuple[ReportedWrite, ...]:
         sources = self._tables(row, "upstream_tables", entry)
         targets = self._tables(row, "downstream_tables", entry) if sources else ()
-        return tuple(WitnessedWrite(target, sources) for target in targets)
+        return tuple(ReportedWrite(target, sources) for target in targets)
 
     def _tables(self, row: Row, column: str, entry: LogEntry) -> tuple[TableName, ...]:
         names: Any = as_json(row.get(column), f"`{column}`") or []

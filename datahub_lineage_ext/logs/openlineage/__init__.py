@@ -1,1 +1,1 @@
-"""OpenLineage's run events, as witnesses to what jobs wrote."""
+"""OpenLineage's run events, read as the lineage that jobs report."""

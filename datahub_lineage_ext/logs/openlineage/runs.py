@@ -11,7 +11,7 @@ from datahub_lineage_ext.logs.files.layout import Layout
 from datahub_lineage_ext.logs.openlineage.facets import JobType, RunEvent
 from datahub_lineage_ext.logs.openlineage.facts import Facts
 from datahub_lineage_ext.logs.openlineage.naming import Naming
-from datahub_lineage_ext.logs.openlineage.writes import witnessed_writes
+from datahub_lineage_ext.logs.openlineage.writes import reported_writes
 from datahub_lineage_ext.logs.origin import OPENLINEAGE_CLIENT
 from datahub_lineage_ext.logs.reader import ReadContext
 from datahub_lineage_ext.logs.spool import Spool
@@ -126,12 +126,12 @@ class EventLayout(Layout):
             sightings = {index: (f"{name}/{iso(time)[:10]}", time) for index, time in first_of_day.values()}
         elif run.completed_at is not None and not run.failed:
             sightings = {len(events) - 1: (name, run.completed_at)}
-        writes = witnessed_writes(run.facts, self._naming) if sightings else ()
+        writes = reported_writes(run.facts, self._naming) if sightings else ()
         for index, event in enumerate(events):
             if writes and index in sightings:
                 query_id, time = sightings[index]
                 job, client = f"{run.job_namespace}/{run.job}", OPENLINEAGE_CLIENT + (run.tool or "openlineage")
-                yield LogEntry(None, time, query_id, run_id, witness=writes, tag=job, application=client)
+                yield LogEntry(None, time, query_id, run_id, reported=writes, tag=job, application=client)
             else:
                 query_id = f"{name}/{event.type}/{event.time}"
                 yield LogEntry(None, event.time, query_id, run_id, succeeded=event.type not in _FAILURES)
@@ -146,7 +146,7 @@ class EventLayout(Layout):
         ending = Facts.joined(event.facts for event in events if event.type == "COMPLETE")
         if ending == run.facts:
             return True
-        return witnessed_writes(ending, self._naming) in ((), witnessed_writes(run.facts, self._naming))
+        return reported_writes(ending, self._naming) in ((), reported_writes(run.facts, self._naming))
 
 
 def _condensed(event: RunEvent, time: int) -> _Event:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from datahub_lineage_ext.logs.entries import WitnessedWrite
+from datahub_lineage_ext.logs.entries import ReportedWrite
 from datahub_lineage_ext.logs.openlineage.facts import Facts
 from datahub_lineage_ext.logs.openlineage.naming import DatasetName, Naming, Placed, transient
 from datahub_lineage_ext.logs.origin import is_scratch_name
 from datahub_lineage_ext.names import TableName
 
 
-def witnessed_writes(facts: Facts, naming: Naming) -> tuple[WitnessedWrite, ...]:
+def reported_writes(facts: Facts, naming: Naming) -> tuple[ReportedWrite, ...]:
     """None is exhaustive: no event shows that nothing else writes to a dataset."""
     return _Writes(facts, naming).all() if facts.outputs and (facts.inputs or facts.pairs) else ()
 
@@ -29,14 +29,14 @@ class _Writes:
                 self._paired[downstream.table].add(upstream.table)
         self._unpaired = self._inputs.difference(*self._paired.values())
 
-    def all(self) -> tuple[WitnessedWrite, ...]:
+    def all(self) -> tuple[ReportedWrite, ...]:
         replaced, columns, writes = self._replaced(), self._columns(), []
         # What passes through a scratch table must be in it before it is read.
         for target in sorted(self._outputs, key=lambda name: (not is_scratch_name(name), name)):
             certain, possible = self._sources(target)
             if sources := tuple(sorted(certain | possible)):
                 flows, doubted = tuple(sorted(columns[target])), tuple(sorted(possible - {target}))
-                writes.append(WitnessedWrite(target, sources, flows, replaces=target in replaced, doubted=doubted))
+                writes.append(ReportedWrite(target, sources, flows, replaces=target in replaced, doubted=doubted))
         return tuple(writes)
 
     def _sources(self, target: TableName) -> tuple[set[TableName], set[TableName]]:

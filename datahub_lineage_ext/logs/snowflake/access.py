@@ -1,11 +1,11 @@
-"""An ACCESS_HISTORY row as a witness to what its statement wrote."""
+"""An ACCESS_HISTORY row as the reported lineage of its statement."""
 
 import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from datahub_lineage_ext.logs.entries import WitnessedWrite
+from datahub_lineage_ext.logs.entries import ReportedWrite
 from datahub_lineage_ext.logs.values import Row, as_flag, as_json, as_text, name_parts
 from datahub_lineage_ext.names import TableName
 
@@ -22,7 +22,7 @@ _STREAM_VIEW = "$SYS_VIEW"
 _Object = dict[str, Any]
 
 
-def witnessed_writes(row: Row) -> tuple[WitnessedWrite, ...]:
+def reported_writes(row: Row) -> tuple[ReportedWrite, ...]:
     modified = _objects(_nested(row, "objects_modified"))
     if not modified:
         return ()
@@ -45,7 +45,7 @@ def witnessed_writes(row: Row) -> tuple[WitnessedWrite, ...]:
             flows = [flow for column in columns for flow in _flows(column, through_stream)]
             known = tuple(dict.fromkeys(flow for flow in flows if flow))
             exhaustive = saw_all and bool(columns) and None not in flows
-            writes.append(WitnessedWrite(name, sources, known, exhaustive, replaces=name == created and saw_all))
+            writes.append(ReportedWrite(name, sources, known, exhaustive, replaces=name == created and saw_all))
     return tuple(writes)
 
 

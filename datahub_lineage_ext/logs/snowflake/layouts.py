@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from datahub_lineage_ext.logs.cut_text import looks_cut
-from datahub_lineage_ext.logs.entries import LogEntry, WitnessedWrite
+from datahub_lineage_ext.logs.entries import LogEntry, ReportedWrite
 from datahub_lineage_ext.logs.files.layout import Layout
-from datahub_lineage_ext.logs.snowflake.access import witnessed_writes
+from datahub_lineage_ext.logs.snowflake.access import reported_writes
 from datahub_lineage_ext.logs.values import BadValue, Row, as_id, as_text
 
 _UNFINISHED = frozenset({"RUNNING", "QUEUED", "BLOCKED", "RESUMING_WAREHOUSE"})
@@ -90,7 +90,7 @@ class QueryHistoryLayout(SnowflakeLayout):
             truncated=looks_cut(text, "snowflake"),
             sequence=start or 0,
             has_logged_children=query_type == "MULTI_STATEMENT",
-            witness=self._witness(row) if get("objects_modified") else (),
+            reported=self._reported(row) if get("objects_modified") else (),
             tag=as_text(get("query_tag")),
             application=as_text(get("application")),
             role=as_text(get("role_name")),
@@ -103,9 +103,9 @@ class QueryHistoryLayout(SnowflakeLayout):
             self.context.warn("Session ids have lost digits", f"{detail} Export it as text, and skip the spreadsheet.")
         return (entry,)
 
-    def _witness(self, row: Row) -> tuple[WitnessedWrite, ...]:
+    def _reported(self, row: Row) -> tuple[ReportedWrite, ...]:
         try:
-            return witnessed_writes(row)
+            return reported_writes(row)
         except BadValue as error:
             self.context.warn("Some statements were read without their ACCESS_HISTORY", f"{error}.")
             return ()
@@ -119,7 +119,7 @@ class AccessHistoryLayout(SnowflakeLayout):
         query_id, time = as_id(row["query_id"]), self._time(row["query_start_time"])
         if query_id is None or time is None:
             raise BadValue("the row has no QUERY_ID or no QUERY_START_TIME")
-        return (LogEntry(None, time, query_id, user=as_text(row.get("user_name")), witness=witnessed_writes(row)),)
+        return (LogEntry(None, time, query_id, user=as_text(row.get("user_name")), reported=reported_writes(row)),)
 
 
 def _text(value: Any) -> str:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from datahub_lineage_ext.sql.binding import alignment
 from datahub_lineage_ext.sql.binding.hints import Hints
 from datahub_lineage_ext.sql.binding.rows import Column, Origins, Row, TableRow, merged, side_by_side
-from datahub_lineage_ext.sql.binding.scopes import Member, Scope
+from datahub_lineage_ext.sql.binding.scopes import Member, QueryScope
 from datahub_lineage_ext.sql.binding.selection import Selection
 from datahub_lineage_ext.sql.bound import Relation
 from datahub_lineage_ext.sql.query_plan import (
@@ -38,7 +38,7 @@ class Binder:
         # Every column that a select list names, whether or not its value goes anywhere.
         self.named: list[Origins] = []
         self._target = target
-        self._scopes: dict[int | None, Scope] = {None: Scope((), (), None, hints)}
+        self._scopes: dict[int | None, QueryScope] = {None: QueryScope((), (), None, hints)}
         self._rounds = 0
         position = 0
         while position < len(body.nodes):
@@ -98,7 +98,7 @@ class Binder:
         self.rows[node.recursion] = row
         return node.recursion + 1
 
-    def _scope(self, node: From) -> Scope:
+    def _scope(self, node: From) -> QueryScope:
         members: list[Member] = []
         rows: list[Row] = []
         for source in node.sources:
@@ -114,7 +114,7 @@ class Binder:
                 rows = rows if source.join == "semi" else [joined]
             elif source.join != "semi":
                 rows += added
-        return Scope(members, rows, self._scopes[node.outer] if node.outer is not None else None, self.hints)
+        return QueryScope(members, rows, self._scopes[node.outer] if node.outer is not None else None, self.hints)
 
     def _name(self, source: Source) -> tuple[str, ...]:
         if source.alias:

@@ -25,8 +25,8 @@ class Member(NamedTuple):
     value: str
 
 
-class Scope:
-    def __init__(self, members: Sequence[Member], rows: Sequence[Row], outer: Scope | None, hints: Hints) -> None:
+class QueryScope:
+    def __init__(self, members: Sequence[Member], rows: Sequence[Row], outer: QueryScope | None, hints: Hints) -> None:
         self.members = members
         self._by_name = {member.name[-1]: member for member in reversed(members)}
         # What `*` and unqualified names see: not a semi-joined source, and a column of USING only once.
@@ -57,8 +57,8 @@ class Scope:
     def visible_member(self, qualifier: Name) -> Member | None:
         return next(filter(None, (scope.member(qualifier) for scope in self._outwards())), None)
 
-    def _outwards(self) -> Iterator[Scope]:
-        scope: Scope | None = self
+    def _outwards(self) -> Iterator[QueryScope]:
+        scope: QueryScope | None = self
         while scope is not None:
             yield scope
             scope = scope._outer

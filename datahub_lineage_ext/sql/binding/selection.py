@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from datahub_lineage_ext.confidence import Signal
 from datahub_lineage_ext.sql.binding.rows import HOLE, Column, Gap, Origins, Row, doubted, merged, side_by_side
-from datahub_lineage_ext.sql.binding.scopes import Scope
+from datahub_lineage_ext.sql.binding.scopes import QueryScope
 from datahub_lineage_ext.sql.query_plan import Computed, Copy, Fields, Project, Read, Star
 
 _THROUGH_FUNCTION = (Signal("through_function"),)
@@ -18,7 +18,7 @@ _ELEMENT_ODDS = 0.01
 
 
 class Selection:
-    def __init__(self, scope: Scope, row_of: Callable[[int], Row]) -> None:
+    def __init__(self, scope: QueryScope, row_of: Callable[[int], Row]) -> None:
         self.named: list[Origins] = []
         self._scope = scope
         self._row_of = row_of

@@ -9,7 +9,7 @@ from datahub_lineage_ext.sql.text.cursor import Cursor
 from datahub_lineage_ext.sql.text.outline import Sql
 
 
-class Statement(NamedTuple):
+class StatementSpan(NamedTuple):
     start: int
     end: int
 
@@ -31,7 +31,7 @@ class Branch(NamedTuple):
     loop: bool = False
 
 
-Node = Statement | Assignment | Branch
+Node = StatementSpan | Assignment | Branch
 
 _PLAIN_HEAD = re.compile(r"[\s(]*(?:create|insert|merge|update|delete|select|with|drop (?!temp)|alter|copy)")
 _PLAIN_WRITE = re.compile(r"((?:insert|merge)\s+into\s[^;]*);?")
@@ -64,7 +64,7 @@ def read_script(sql: Sql, *, procedural: bool = False) -> list[Node]:
     """`procedural` says that the text is the body of a DO."""
     whole = sql.outline.rstrip("; \t\r\n\f")
     if not procedural and ";" not in whole and "->>" not in whole and _PLAIN_HEAD.match(whole):
-        return [Statement(0, len(whole))]
+        return [StatementSpan(0, len(whole))]
     return _Script(sql, procedural).sequence()
 
 
@@ -73,7 +73,7 @@ def is_statement(sql: Sql) -> bool:
     return bool(_STATEMENT.match(sql.outline))
 
 
-def flattened(nodes: list[Node]) -> Iterator[Statement | Assignment]:
+def flattened(nodes: list[Node]) -> Iterator[StatementSpan | Assignment]:
     for node in nodes:
         if isinstance(node, Branch):
             yield from flattened(node.nodes)
@@ -93,7 +93,7 @@ class _Script:
         while self.cursor.token and not (self.depth and self.cursor.token in _CLOSERS):
             plain = not self.depth and _PLAIN_WRITE.match(self.cursor.sql.outline, self.cursor.start)
             if plain and "->>" not in plain[0]:
-                nodes.append(Statement(*plain.span(1)))
+                nodes.append(StatementSpan(*plain.span(1)))
                 self.cursor.jump(plain.end())
             elif not self.cursor.accept(";"):
                 nodes += self._next()
@@ -101,7 +101,7 @@ class _Script:
 
     def _nested(self) -> list[Node]:
         if self.depth >= MAX_BLOCK_NESTING:
-            rest = Statement(self.cursor.start, self.cursor.end)
+            rest = StatementSpan(self.cursor.start, self.cursor.end)
             self.cursor.jump(rest.end)
             return [rest]
         self.depth += 1
@@ -189,7 +189,7 @@ class _Script:
             cursor.seek("begin")
         if cursor.token == "begin":
             self._block()
-        return [Statement(start, cursor.start)]
+        return [StatementSpan(start, cursor.start)]
 
     def _declare(self) -> list[Node]:
         nodes = self._declarations()
@@ -229,7 +229,7 @@ class _Script:
         if value.token != "(" or value.peek() not in _RUNS:
             return []
         inner = value.group()
-        return [Statement(inner.start, inner.end)]
+        return [StatementSpan(inner.start, inner.end)]
 
     def _simple(self, piece: Cursor) -> list[Node]:
         start, word, platform = piece.start, piece.token, piece.platform
@@ -242,14 +242,14 @@ class _Script:
                 return self._run_in(piece)
         if platform not in ("postgres", "redshift") and (assigned := self._set(piece.copy())):
             # On Snowflake it is a query like any other, which LAST_QUERY_ID counts.
-            return [*assigned, Statement(start, piece.end)] if platform == "snowflake" else assigned
+            return [*assigned, StatementSpan(start, piece.end)] if platform == "snowflake" else assigned
         if (self.depth or word == "execute") and word in _FILLERS and (filled := self._into_variables(piece.copy())):
             return filled
         if platform == "snowflake" and "->>" in piece.rest().outline:
             links = [link.start() for link in re.compile("->>").finditer(piece.sql.outline, start, piece.end)]
             starts = [start, *(link + len("->>") for link in links)]
-            return [Statement(*span) for span in zip(starts, [*links, piece.end], strict=True)]
-        return [Statement(start, piece.end)]
+            return [StatementSpan(*span) for span in zip(starts, [*links, piece.end], strict=True)]
+        return [StatementSpan(start, piece.end)]
 
     def _into_variables(self, piece: Cursor) -> list[Node]:
         start, word = piece.start, piece.token
@@ -259,7 +259,7 @@ class _Script:
         if not into:
             return []
         names: list[Node] = [Assignment(name.strip().lstrip(":")) for name in into[1].split(",")]
-        return [Statement(start, into.start()), *names] if writes or word in ("execute", "call") else names
+        return [StatementSpan(start, into.start()), *names] if writes or word in ("execute", "call") else names
 
     def _set(self, piece: Cursor) -> list[Node]:
         prefix = "$" if piece.platform == "snowflake" else ""

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from datahub_lineage_ext.logs.entries import InventoryTable, WitnessedWrite
+from datahub_lineage_ext.logs.entries import InventoryTable, ReportedWrite
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.source import AdhocLineageSource
 from datahub_lineage_ext.times import DAY, HOUR, MINUTE
@@ -86,7 +86,7 @@ def test_every_page_is_read_with_its_nested_columns(bigquery):
     assert (failed.succeeded, saved.succeeded) == (False, True)
     assert (saved.time, saved.session_id, saved.tag) == (NOW - HOUR, "s1", "dbt_invocation_id=7")
     target, source = TableName("shop-1", "work", "big"), TableName("shop-1", "raw", "orders")
-    assert saved.witness == (WitnessedWrite(target, (source,)),)
+    assert saved.reported == (ReportedWrite(target, (source,)),)
 
 
 def test_a_later_run_resumes_and_finds_a_job_that_was_still_running(bigquery):

@@ -8,7 +8,7 @@ from tests.logs.warehouses.exports import unity_flow as flow
 
 BIG = "create or replace table main.work.big using delta as select amount as total from main.raw.orders"
 BIG_COLUMNS = {"raw.orders.amount -> work.big.total"}
-WITNESS = {
+REPORTED = {
     "tables": [flow(1, "raw.orders", "work.big"), flow(2, "raw.refunds", None)],
     "columns": [flow(1, "raw.orders", "work.big", "Amount", "total")],
 }
@@ -65,7 +65,7 @@ def test_the_witness_settles_a_column_that_the_text_leaves_open(tmp_path):
     export(estate, history=[statement(1, f"{BIG} join main.raw.refunds using (id)")])
     before = estate.columns()
 
-    export(estate, tables=[flow(1, "raw.refunds", "work.big")], columns=WITNESS["columns"])
+    export(estate, tables=[flow(1, "raw.refunds", "work.big")], columns=REPORTED["columns"])
 
     pair = ("main.raw.orders.amount", "main.work.big.total")
     assert before.get(pair, 0) <= 0.5 < 0.95 < estate.columns()[pair]
@@ -76,7 +76,7 @@ def test_the_witness_says_which_tables_bare_names_meant(tmp_path, defaults):
     estate = estate_of(tmp_path, "databricks", "main", **defaults)
     text = "create table big as select amount as total from raw.orders"
 
-    report = export(estate, history=[statement(1, text)], **WITNESS)
+    report = export(estate, history=[statement(1, text)], **REPORTED)
 
     assert set(estate.columns()) == {("main.raw.orders.amount", "main.work.big.total")}
     assert report.manual_review == 0
@@ -84,7 +84,7 @@ def test_the_witness_says_which_tables_bare_names_meant(tmp_path, defaults):
 
 @pytest.mark.parametrize("text", ["<REDACTED>", "<Redacted>", ""])
 def test_redacted_text_gives_the_witnessed_lineage(estate, text):
-    report = export(estate, history=[statement(1, text)], **WITNESS)
+    report = export(estate, history=[statement(1, text)], **REPORTED)
 
     assert edges(estate.columns()) == BIG_COLUMNS
     assert "witness_only" in str(observed(estate).reasons)
@@ -93,7 +93,7 @@ def test_redacted_text_gives_the_witnessed_lineage(estate, text):
 
 def test_redacted_text_waits_for_review_until_its_witness_comes(estate):
     report = export(estate, history=[statement(1, "<REDACTED>")])
-    export(estate, **WITNESS)
+    export(estate, **REPORTED)
 
     assert report.manual_review == 1
     assert edges(estate.columns()) == BIG_COLUMNS
@@ -108,14 +108,14 @@ def test_a_redacted_read_needs_no_review(estate):
 
 
 def test_a_failed_statement_gives_nothing_whatever_the_witness_says(estate):
-    export(estate, history=[statement(1, "<REDACTED>", execution_status="FAILED")], **WITNESS)
+    export(estate, history=[statement(1, "<REDACTED>", execution_status="FAILED")], **REPORTED)
 
     assert estate.tables() == set()
 
 
 @pytest.mark.parametrize("statement_id", [None, "not-in-the-history"])
 def test_work_outside_the_history_is_known_by_its_lineage_alone(estate, statement_id):
-    files = {name: [row | {"statement_id": statement_id} for row in rows] for name, rows in WITNESS.items()}
+    files = {name: [row | {"statement_id": statement_id} for row in rows] for name, rows in REPORTED.items()}
 
     export(estate, **files)
 

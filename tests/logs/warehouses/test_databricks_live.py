@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from datahub_lineage_ext.errors import LineageError
-from datahub_lineage_ext.logs.entries import InventoryTable, WitnessedWrite
+from datahub_lineage_ext.logs.entries import InventoryTable, ReportedWrite
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.source import AdhocLineageSource
 from datahub_lineage_ext.times import DAY, HOUR
@@ -73,12 +73,12 @@ def test_history_and_lineage_are_read_page_by_page(databricks):
     add_flow(databricks, "hidden", NOW - HOUR + 1, "main.raw.behind_a_view", BIG, direct=False)
     add_flow(databricks, "q0", NOW - DAY, ORDERS, None)
 
-    *plain, hidden, witness = read(databricks.block).entries
+    *plain, hidden, reported = read(databricks.block).entries
 
     assert [entry.succeeded for entry in plain] == [True, False, False, False]
     assert (hidden.query_id, hidden.text, hidden.time, hidden.session_id) == ("hidden", "", NOW - HOUR, "s1")
-    assert (witness.query_id, witness.text) == ("hidden", None)
-    assert witness.witness == (WitnessedWrite(BIG, (ORDERS,), ((ORDERS, "amount", "total"),)),)
+    assert (reported.query_id, reported.text) == ("hidden", None)
+    assert reported.reported == (ReportedWrite(BIG, (ORDERS,), ((ORDERS, "amount", "total"),)),)
 
 
 def test_a_later_run_resumes_and_finds_late_rows(databricks):
@@ -104,7 +104,7 @@ def test_lineage_is_optional_unless_asked_for_and_is_backfilled_once_granted(dat
 
     assert [entry.text for entry in without.entries] == ["select 1"]
     assert "system.access" in without.warnings[0]
-    assert [entry.witness for entry in granted.entries] == [(WitnessedWrite(BIG, (ORDERS,)),)]
+    assert [entry.reported for entry in granted.entries] == [(ReportedWrite(BIG, (ORDERS,)),)]
 
 
 def test_the_pipeline_loses_nothing_to_a_dropped_connection(databricks, tmp_path):

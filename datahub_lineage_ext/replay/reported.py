@@ -1,11 +1,11 @@
-"""Holds what the SQL says against what the warehouse says that it did."""
+"""Compares the lineage in the SQL with the lineage that the warehouse reports."""
 
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from datahub_lineage_ext.confidence import Signal
-from datahub_lineage_ext.logs.entries import WitnessedWrite
+from datahub_lineage_ext.logs.entries import ReportedWrite
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.content import CONFIRMED, ColumnFeed, Feed
 
@@ -15,23 +15,25 @@ _DISAGREES = (Signal("witness_disagrees"),)
 
 
 def weigh(
-    feeds: list[Feed], witness: WitnessedWrite, shape: str, feed_from: Callable[[TableName], Feed | None]
+    feeds: list[Feed], reported: ReportedWrite, fingerprint: str, feed_from: Callable[[TableName], Feed | None]
 ) -> list[Feed]:
-    """Confirms what both show and adds what only the witness does. Its silence lowers only a guess."""
-    columns: dict[TableName, dict[tuple[str, str], tuple[str, str]]] = {source: {} for source in witness.sources}
-    for source, upstream, downstream in witness.columns:
+    """Confirms what both show and adds what only the report does. An unreported guess is scored lower."""
+    columns: dict[TableName, dict[tuple[str, str], tuple[str, str]]] = {source: {} for source in reported.sources}
+    for source, upstream, downstream in reported.columns:
         columns.setdefault(source, {})[upstream.lower(), downstream.lower()] = upstream, downstream
-    weighed = [_weigh_feed(feed, columns.pop(feed.source, None), witness.exhaustive, shape) for feed in feeds]
+    weighed = [_weigh_feed(feed, columns.pop(feed.source, None), reported.exhaustive, fingerprint) for feed in feeds]
     for source, pairs in columns.items():
         feed = feed_from(source)
         if feed:
-            flows = tuple(ColumnFeed(*pair, _ONLY, shape) for pair in pairs.values())
-            signals = _ONLY + _UNPAIRED if source in witness.doubted else _ONLY
+            flows = tuple(ColumnFeed(*pair, _ONLY, fingerprint) for pair in pairs.values())
+            signals = _ONLY + _UNPAIRED if source in reported.doubted else _ONLY
             weighed.append(replace(feed, signals=signals, flows=flows, columns_complete=False))
     return weighed
 
 
-def _weigh_feed(feed: Feed, pairs: dict[tuple[str, str], tuple[str, str]] | None, exhaustive: bool, shape: str) -> Feed:
+def _weigh_feed(
+    feed: Feed, pairs: dict[tuple[str, str], tuple[str, str]] | None, exhaustive: bool, fingerprint: str
+) -> Feed:
     unmatched = dict(pairs or {})
     flows = []
     for flow in feed.flows:
@@ -40,7 +42,7 @@ def _weigh_feed(feed: Feed, pairs: dict[tuple[str, str], tuple[str, str]] | None
         elif exhaustive and flow.signals:
             flow = flow._replace(signals=flow.signals + _DISAGREES)
         flows.append(flow)
-    flows += (ColumnFeed(*pair, _ONLY, shape) for pair in unmatched.values())
+    flows += (ColumnFeed(*pair, _ONLY, fingerprint) for pair in unmatched.values())
     if pairs is not None:
         return replace(feed, signals=(CONFIRMED,), flows=tuple(flows))
     return replace(

@@ -1,12 +1,12 @@
-"""Values and comments do not change a shape, and whatever changes lineage does."""
+"""Values and comments do not change a fingerprint, and whatever changes lineage does."""
 
 import pytest
 from sqlglot.errors import SqlglotError
 
 from datahub_lineage_ext.sql.dialects import parse
+from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.sql.planner import plan_statement
 from datahub_lineage_ext.sql.queries import plan_dml
-from datahub_lineage_ext.sql.shape import shape_of
 from tests.support.sql_fuzz import PLATFORMS, ROUNDS, Fuzzer, plain, templates
 
 _PIECES = {
@@ -33,7 +33,7 @@ _PIECES = {
 
 
 def key(text, platform="snowflake"):
-    return shape_of(text, platform).key
+    return fingerprint_of(text, platform).key
 
 
 def random_insert(fuzzer):
@@ -45,7 +45,7 @@ def random_insert(fuzzer):
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
-def test_values_comments_and_spacing_leave_the_shape_alone(platform):
+def test_values_comments_and_spacing_leave_the_fingerprint_alone(platform):
     fuzzer = Fuzzer(platform)
     for template in templates(platform) * 5 * ROUNDS:
         text = fuzzer.filled(template.replace("<s>", "'a;--b'").replace("<n>", "123.5"))
@@ -103,7 +103,7 @@ def test_the_length_of_a_list_of_constants_does_not_matter():
         ("postgres", "do $$ begin insert into t select x from {}; end $$", "a", "b"),
     ],
 )
-def test_a_literal_that_bears_on_lineage_is_part_of_the_shape(platform, template, one, other):
+def test_a_literal_that_bears_on_lineage_is_part_of_the_fingerprint(platform, template, one, other):
     one, other = template.format(one), template.format(other)
     assert plan_statement(one, platform) != plan_statement(other, platform)
     assert key(one, platform) != key(other, platform)

@@ -1,4 +1,4 @@
-"""A statement's shape: its text without comments and values. Never imports sqlglot.
+"""A statement's fingerprint: its text without comments and values. Never imports sqlglot.
 
 Statements are planned from their canonical text, and the key is that text's hash. So two statements with one key
 always have one plan, and a plan cannot hold a value.
@@ -15,7 +15,7 @@ from datahub_lineage_ext.sql.text.cursor import STRING, UNKNOWN, Cursor
 from datahub_lineage_ext.sql.text.edits import meaningful_literals, shrunk_lists, unquoted_secrets
 from datahub_lineage_ext.sql.text.masking import Edit, Masked, masked
 from datahub_lineage_ext.sql.text.outline import Sql, squeezed, string_literal
-from datahub_lineage_ext.sql.text.script import Statement, flattened, is_statement, read_script
+from datahub_lineage_ext.sql.text.script import StatementSpan, flattened, is_statement, read_script
 from datahub_lineage_ext.sql.text.substitution import substituted
 
 _ORDINARY = re.compile(
@@ -25,7 +25,7 @@ _INNER_SQL = re.compile(r"(?:execute(?:\s+immediate)?|do(?:\s+language\s+\w+)?|u
 _LONGEST_REMEMBERED = 10_000
 
 
-class Shape(NamedTuple):
+class Fingerprint(NamedTuple):
     key: str
     redacted: str
 
@@ -37,28 +37,28 @@ class InnerSql(NamedTuple):
     procedural: bool
 
 
-def shape_of(text: str, platform: Platform) -> Shape:
-    canonical, redacted = _shaped(text, platform)
-    return Shape(blake2b(canonical.encode(errors="surrogatepass"), digest_size=12).hexdigest(), redacted)
+def fingerprint_of(text: str, platform: Platform) -> Fingerprint:
+    canonical, redacted = _masked_text(text, platform)
+    return Fingerprint(blake2b(canonical.encode(errors="surrogatepass"), digest_size=12).hexdigest(), redacted)
 
 
 def canonical_text(text: str, platform: Platform) -> str:
-    return _shaped(text, platform).canonical
+    return _masked_text(text, platform).canonical
 
 
-def _shaped(text: str, platform: Platform) -> Masked:
-    """A new shape's text is wanted again soon, for its plan."""
-    return (_remembered if len(text) < _LONGEST_REMEMBERED else _shape_anew)(text, platform)
+def _masked_text(text: str, platform: Platform) -> Masked:
+    """A new fingerprint's text is wanted again soon, for its plan."""
+    return (_remembered if len(text) < _LONGEST_REMEMBERED else _mask_anew)(text, platform)
 
 
-def _shape_anew(text: str, platform: Platform) -> Masked:
+def _mask_anew(text: str, platform: Platform) -> Masked:
     sql = Sql.of(text, platform)
     if (not _is_ordinary(sql) or "identifier" in sql.outline) and (known := substituted(sql, {})) != text:
         sql = Sql.of(known, platform)
     return _masked(sql, 0, procedural=False)
 
 
-_remembered = lru_cache(maxsize=1024)(_shape_anew)
+_remembered = lru_cache(maxsize=1024)(_mask_anew)
 
 
 def _is_ordinary(sql: Sql) -> bool:
@@ -70,7 +70,7 @@ def _masked(sql: Sql, depth: int, *, procedural: bool) -> Masked:
     edits = [*meaningful_literals(sql), *shrunk_lists(sql)]
     if not _is_ordinary(sql):
         for node in flattened(read_script(sql, procedural=procedural)):
-            if isinstance(node, Statement):
+            if isinstance(node, StatementSpan):
                 edits += unquoted_secrets(Cursor(sql, *node))
                 if depth < MAX_DYNAMIC_NESTING and (inner := inner_sql(Cursor(sql, *node))):
                     edits.append(_masked_inner(inner, depth + 1))

@@ -8,7 +8,7 @@ import msgspec
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.content import UNKNOWN, Content
 from datahub_lineage_ext.replay.sources import Schemas, StoredState
-from datahub_lineage_ext.replay.state import Moment, NameState, ReviewState, Session, Table
+from datahub_lineage_ext.replay.state import NameState, ReviewState, Session, Snapshot, Table
 from datahub_lineage_ext.times import DAY
 
 SESSION_IDLE_LIMIT = 14 * DAY
@@ -24,11 +24,11 @@ class Changes:
     sessions: dict[str, Session | None] = field(default_factory=dict)
     reviews: dict[str, ReviewState] = field(default_factory=dict)
     contents: dict[str, bytes] = field(default_factory=dict)
-    moments: dict[tuple[TableName, int], Moment] = field(default_factory=dict)
+    snapshots: dict[tuple[TableName, int], Snapshot] = field(default_factory=dict)
     reads: dict[TableName, int] = field(default_factory=dict)
 
 
-class World:
+class Metastore:
     def __init__(self, stored: StoredState, schemas: Schemas) -> None:
         self.schemas = schemas
         self.changes = Changes()
@@ -39,7 +39,7 @@ class World:
         for name in stored.names():
             self._by_schema.setdefault(name[:2], set()).add(name)
         # How each name stood before the statement in hand changed it.
-        self._before: dict[TableName, Moment | None] = {}
+        self._before: dict[TableName, Snapshot | None] = {}
 
     def take_changes(self) -> Changes:
         """The caller must store them before replay goes on."""
@@ -56,7 +56,7 @@ class World:
     def edit(self, name: TableName) -> NameState:
         state = self.state(name)
         if name not in self._before:
-            self._before[name] = _moment(state, 0) if state else None
+            self._before[name] = _snapshot(state, 0) if state else None
         if state is None:
             state = self._states[name] = NameState(name)
             self._by_schema.setdefault(name[:2], set()).add(name)
@@ -106,8 +106,8 @@ class World:
         session = sessions[session_id] if session_id in sessions else self._stored.session(session_id)
         return session if session and time - session.last_active <= SESSION_IDLE_LIMIT else Session()
 
-    def review(self, shape: str) -> ReviewState | None:
-        return self.changes.reviews.get(shape) or self._stored.review(shape)
+    def review(self, fingerprint: str) -> ReviewState | None:
+        return self.changes.reviews.get(fingerprint) or self._stored.review(fingerprint)
 
     def end_statement(self, session_id: str, session: Session, time: int) -> None:
         was_kept, session.last_active = session.last_active, 0
@@ -118,15 +118,15 @@ class World:
             self.changes.sessions[session_id] = None
         for name, before in self._before.items():
             state = self.changes.names[name]
-            if _moment(state, 0) != (before or Moment(name, 0, "")):
-                self.changes.moments[name, time] = _moment(state, time)
+            if _snapshot(state, 0) != (before or Snapshot(name, 0, "")):
+                self.changes.snapshots[name, time] = _snapshot(state, time)
         self._before.clear()
 
 
 _BLANK = Session()
 
 
-def _moment(state: NameState, time: int) -> Moment:
+def _snapshot(state: NameState, time: int) -> Snapshot:
     if state.table:
-        return Moment(state.name, time, state.table.content, state.table.kind, dict(state.table.column_moves))
-    return Moment(state.name, time, moved_to=state.departures[-1].to if state.departures else None)
+        return Snapshot(state.name, time, state.table.content, state.table.kind, dict(state.table.column_moves))
+    return Snapshot(state.name, time, moved_to=state.removals[-1].to if state.removals else None)

@@ -3,7 +3,7 @@
 import pytest
 
 from datahub_lineage_ext import source
-from datahub_lineage_ext.logs.entries import InventoryTable, LogEntry, WitnessedWrite
+from datahub_lineage_ext.logs.entries import InventoryTable, LogEntry, ReportedWrite
 from datahub_lineage_ext.logs.reader import LogReader
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.times import DAY, to_millis
@@ -12,7 +12,7 @@ from tests.support.estate import START, Estate, urn
 NOW = to_millis(START)
 A, B, T = (TableName("DW", "WORK", name) for name in "ABT")
 AMBIGUOUS = "create table t as select x from a join b on a.k = b.k"
-X_FROM_A = WitnessedWrite(T, (A, B), ((A, "X", "X"),), exhaustive=True, replaces=True)
+X_FROM_A = ReportedWrite(T, (A, B), ((A, "X", "X"),), exhaustive=True, replaces=True)
 
 
 @pytest.fixture
@@ -38,8 +38,8 @@ def mine(tmp_path, monkeypatch):
     return run
 
 
-def entry(text, *witness, query_id="q1", **fields):
-    return LogEntry(text, time=NOW, query_id=query_id, session_id="1", witness=witness, **fields)
+def entry(text, *reported, query_id="q1", **fields):
+    return LogEntry(text, time=NOW, query_id=query_id, session_id="1", reported=reported, **fields)
 
 
 def test_a_witness_settles_an_ambiguous_column(mine):
@@ -68,7 +68,7 @@ def test_a_witness_supplies_what_the_text_hides(mine):
 
 
 def test_a_silent_witness_does_not_undo_what_is_certain(mine):
-    estate = mine(entry("create table t as select x, y from a", WitnessedWrite(T, (A,), ((A, "X", "X"),), True)))
+    estate = mine(entry("create table t as select x, y from a", ReportedWrite(T, (A,), ((A, "X", "X"),), True)))
 
     assert estate.columns()["dw.work.a.y", "dw.work.t.y"] > 0.9
 
