@@ -12,7 +12,6 @@ from dateutil.parser import isoparse
 
 from datahub_lineage_ext import times
 from datahub_lineage_ext.audit.manifest import read_manifest
-from datahub_lineage_ext.audit.model import Finding
 from datahub_lineage_ext.audit.store import latest_reconciliation
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.impact.answer import Impact, find_impact
@@ -26,6 +25,7 @@ from datahub_lineage_ext.impact.lookup import NameIndex
 from datahub_lineage_ext.impact.provenance import new_column_name
 from datahub_lineage_ext.impact.trace import Trace, Tracer
 from datahub_lineage_ext.impact.walk import WalkOptions
+from datahub_lineage_ext.ledger.records.audit import Finding
 from datahub_lineage_ext.workspace import Workspace, open_workspace
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ from string import Template
 from typing import Any
 
 from datahub_lineage_ext.audit.findings import at_least, is_active
-from datahub_lineage_ext.audit.model import Finding
 from datahub_lineage_ext.audit.policy import Alerts
 from datahub_lineage_ext.errors import LineageError, MissingExtraError
 from datahub_lineage_ext.ledger.database import Ledger
+from datahub_lineage_ext.ledger.records.audit import Finding
 
 _LISTED = 15
 

@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 
-from datahub_lineage_ext.audit.model import Finding
 from datahub_lineage_ext.catalog import marks
 from datahub_lineage_ext.catalog.records import Json, Record
+from datahub_lineage_ext.ledger.records.audit import Finding
 from datahub_lineage_ext.publish import proposals
 from datahub_lineage_ext.publish.proposals import Proposal
 

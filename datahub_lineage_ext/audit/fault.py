@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from datahub_lineage_ext.audit.model import Severity
+from datahub_lineage_ext.ledger.records.audit import Severity
 
 DEFAULT_SEVERITIES: dict[str, Severity] = {
     "ghost": "warning",

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from datahub_lineage_ext.audit.estate import Estate
 from datahub_lineage_ext.audit.fault import Fault
-from datahub_lineage_ext.audit.model import Finding, Reconciliation, Severity
 from datahub_lineage_ext.audit.policy import Policy
 from datahub_lineage_ext.audit.reach import Cone, Reach
 from datahub_lineage_ext.catalog.urns import entity_type
+from datahub_lineage_ext.ledger.records.audit import Finding, Reconciliation, Severity
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 

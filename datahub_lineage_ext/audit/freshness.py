@@ -7,8 +7,8 @@ from typing import NamedTuple
 from datahub_lineage_ext.audit.estate import Estate, Pair, covered_time
 from datahub_lineage_ext.audit.fault import Fault
 from datahub_lineage_ext.audit.feeds import feeds_of
-from datahub_lineage_ext.audit.model import Freshness
 from datahub_lineage_ext.evidence.model import ObservedEdge, ReviewItem
+from datahub_lineage_ext.ledger.records.audit import Freshness
 from datahub_lineage_ext.times import DAY, HOUR, iso
 
 # Three days of work in one week are somebody's project. A job has run more often, or over a longer time.

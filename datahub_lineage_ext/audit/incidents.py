@@ -2,10 +2,10 @@
 
 import hashlib
 
-from datahub_lineage_ext.audit.model import Finding
 from datahub_lineage_ext.catalog import marks
 from datahub_lineage_ext.catalog.records import Json, Record
 from datahub_lineage_ext.escaping import markdown_text
+from datahub_lineage_ext.ledger.records.audit import Finding
 from datahub_lineage_ext.publish import proposals
 from datahub_lineage_ext.publish.proposals import Proposal
 

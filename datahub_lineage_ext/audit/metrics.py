@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from datahub_lineage_ext.audit.address import address_of
-from datahub_lineage_ext.audit.model import AuditedEdge, AuditedNode, EdgeCounts, Finding, Freshness, Metrics
+from datahub_lineage_ext.ledger.records.audit import AuditedEdge, AuditedNode, EdgeCounts, Finding, Freshness, Metrics
 
 PARTS: tuple[Freshness, ...] = get_args(Freshness)
 _NONE = "(none)"

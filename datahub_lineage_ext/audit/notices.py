@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from datahub_lineage_ext.audit import assertions, incidents
 from datahub_lineage_ext.audit.findings import at_least, is_active, is_consumer
-from datahub_lineage_ext.audit.model import Finding
 from datahub_lineage_ext.catalog.graph import ENTITY_TYPES
 from datahub_lineage_ext.catalog.records import Catalog, Record
 from datahub_lineage_ext.catalog.urns import entity_type
 from datahub_lineage_ext.ledger.database import Ledger
+from datahub_lineage_ext.ledger.records.audit import Finding
 from datahub_lineage_ext.ledger.shelf import Shelf
 from datahub_lineage_ext.publish import tags
 from datahub_lineage_ext.publish.proposals import Proposal

@@ -11,9 +11,9 @@ import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from datahub_lineage_ext.audit.fault import DEFAULT_SEVERITIES, Fault
-from datahub_lineage_ext.audit.model import Severity
 from datahub_lineage_ext.catalog.urns import display_name
 from datahub_lineage_ext.errors import LineageError
+from datahub_lineage_ext.ledger.records.audit import Severity
 from datahub_lineage_ext.times import DAY, to_millis
 
 

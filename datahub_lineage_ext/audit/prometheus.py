@@ -9,7 +9,7 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from datahub_lineage_ext.audit.fault import DEFAULT_SEVERITIES
 from datahub_lineage_ext.audit.findings import is_active
 from datahub_lineage_ext.audit.metrics import PARTS
-from datahub_lineage_ext.audit.model import Reconciliation
+from datahub_lineage_ext.ledger.records.audit import Reconciliation
 
 
 class Metric(NamedTuple):

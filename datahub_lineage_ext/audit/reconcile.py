@@ -14,7 +14,14 @@ from datahub_lineage_ext.audit.freshness import Verdict, Verifier
 from datahub_lineage_ext.audit.ghosts import ghost_faults
 from datahub_lineage_ext.audit.hygiene import adhoc_tables, cycle_faults, unread_faults
 from datahub_lineage_ext.audit.metrics import measure
-from datahub_lineage_ext.audit.model import (
+from datahub_lineage_ext.audit.policy import Policy
+from datahub_lineage_ext.audit.reach import Reach
+from datahub_lineage_ext.audit.staleness import stale_faults
+from datahub_lineage_ext.catalog.graph_model import CatalogGraph
+from datahub_lineage_ext.catalog.naming import Namespace
+from datahub_lineage_ext.catalog.urns import entity_type
+from datahub_lineage_ext.evidence.model import Evidence, LogCoverage, ObservedTable
+from datahub_lineage_ext.ledger.records.audit import (
     AdhocTable,
     AuditedEdge,
     AuditedNode,
@@ -23,13 +30,6 @@ from datahub_lineage_ext.audit.model import (
     LogStatus,
     Reconciliation,
 )
-from datahub_lineage_ext.audit.policy import Policy
-from datahub_lineage_ext.audit.reach import Reach
-from datahub_lineage_ext.audit.staleness import stale_faults
-from datahub_lineage_ext.catalog.graph_model import CatalogGraph
-from datahub_lineage_ext.catalog.naming import Namespace
-from datahub_lineage_ext.catalog.urns import entity_type
-from datahub_lineage_ext.evidence.model import Evidence, LogCoverage, ObservedTable
 from datahub_lineage_ext.times import DAY
 
 

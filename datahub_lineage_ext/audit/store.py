@@ -5,8 +5,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from datahub_lineage_ext.audit.model import AdhocTable, AuditedEdge, AuditedNode, AuditRun, Finding, Reconciliation
 from datahub_lineage_ext.ledger.database import Ledger
+from datahub_lineage_ext.ledger.records.audit import (
+    AdhocTable,
+    AuditedEdge,
+    AuditedNode,
+    AuditRun,
+    Finding,
+    Reconciliation,
+)
 from datahub_lineage_ext.ledger.shelf import Shelf
 
 _RUNS = "audit.runs"

@@ -8,7 +8,6 @@ from datahub_lineage_ext import times
 from datahub_lineage_ext.audit.alerts import Alerter
 from datahub_lineage_ext.audit.declared import with_declared
 from datahub_lineage_ext.audit.findings import SEVERITIES, failures
-from datahub_lineage_ext.audit.model import Reconciliation
 from datahub_lineage_ext.audit.notices import Notices
 from datahub_lineage_ext.audit.policy import Policy, read_policy
 from datahub_lineage_ext.audit.reconcile import reconcile
@@ -19,6 +18,7 @@ from datahub_lineage_ext.cli.reconcile_formats import FORMATS, log_warnings, wri
 from datahub_lineage_ext.cli.reconcile_terminal import print_report
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.garbage import no_collections
+from datahub_lineage_ext.ledger.records.audit import Reconciliation
 from datahub_lineage_ext.workspace import Workspace, open_workspace
 
 _SUFFIXES = {".json": "json", ".csv": "csv", ".md": "markdown", ".prom": "prometheus"}

@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 
 from datahub_lineage_ext.audit.findings import is_active
-from datahub_lineage_ext.audit.model import AuditRun, Reconciliation
 from datahub_lineage_ext.audit.prometheus import prometheus_text
 from datahub_lineage_ext.catalog.urns import owner_name
 from datahub_lineage_ext.escaping import markdown_text, spreadsheet_cell
+from datahub_lineage_ext.ledger.records.audit import AuditRun, Reconciliation
 from datahub_lineage_ext.times import iso
 
 # A comment on GitHub holds 65,536 characters.

@@ -8,10 +8,10 @@ from rich.text import Text
 
 from datahub_lineage_ext.audit.fault import listing
 from datahub_lineage_ext.audit.findings import is_active, is_consumer
-from datahub_lineage_ext.audit.model import Finding, Reconciliation
 from datahub_lineage_ext.catalog.urns import owner_name, parse_dataset
 from datahub_lineage_ext.cli.options import console, printable
 from datahub_lineage_ext.cli.reconcile_formats import headline, log_warnings, tally
+from datahub_lineage_ext.ledger.records.audit import Finding, Reconciliation
 from datahub_lineage_ext.times import iso
 
 _FINDINGS = 20

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import click
 
-from datahub_lineage_ext.ledger.records import progress_shelf
+from datahub_lineage_ext.ledger.records.mining import progress_shelf
 from datahub_lineage_ext.publish.writer import check_destination
 from datahub_lineage_ext.workspace import Workspace
 

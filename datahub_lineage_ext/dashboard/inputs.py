@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from datahub_lineage_ext.audit.model import AuditRun, Reconciliation
 from datahub_lineage_ext.catalog.graph_model import CatalogGraph
 from datahub_lineage_ext.evidence.model import Evidence
+from datahub_lineage_ext.ledger.records.audit import AuditRun, Reconciliation
 
 Json = dict[str, Any]
 

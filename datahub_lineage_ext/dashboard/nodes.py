@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from datahub_lineage_ext.audit.model import AuditedNode
 from datahub_lineage_ext.dashboard.inputs import PageInputs
+from datahub_lineage_ext.ledger.records.audit import AuditedNode
 
 
 class Nodes:

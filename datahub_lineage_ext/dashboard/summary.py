@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import asdict, replace
 
 from datahub_lineage_ext.audit.findings import is_active, is_consumer
-from datahub_lineage_ext.audit.model import AdhocTable, AuditRun, Finding
 from datahub_lineage_ext.catalog.urns import entity_type
 from datahub_lineage_ext.dashboard.inputs import Json, Limits, PageInputs
 from datahub_lineage_ext.dashboard.nodes import Nodes
+from datahub_lineage_ext.ledger.records.audit import AdhocTable, AuditRun, Finding
 
 
 def summary(inputs: PageInputs, nodes: Nodes) -> Json:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from datahub_lineage_ext.evidence.model import Evidence, ObservedColumn, ObservedEdge, ObservedTable
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.records import EdgeDecision, edge_decisions
+from datahub_lineage_ext.ledger.records.mining import EdgeDecision, edge_decisions
 from datahub_lineage_ext.names import TableName
 
 _BY_PERSON = ("confirmed_by_person",)

@@ -11,7 +11,7 @@ from datahub_lineage_ext.evidence.timeline import States, apply_inventory, state
 from datahub_lineage_ext.evidence.translate import Translation
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.journal import fingerprint_texts
-from datahub_lineage_ext.ledger.records import (
+from datahub_lineage_ext.ledger.records.mining import (
     Progress,
     edge_decisions,
     inventory_shelf,

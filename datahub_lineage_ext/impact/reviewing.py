@@ -12,7 +12,7 @@ from datahub_lineage_ext.evidence.model import Evidence, ReviewItem
 from datahub_lineage_ext.impact.graph import LineageGraph
 from datahub_lineage_ext.impact.lookup import NameIndex
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.records import EdgeDecision, ReviewDecision, edge_decisions, review_decisions
+from datahub_lineage_ext.ledger.records.mining import EdgeDecision, ReviewDecision, edge_decisions, review_decisions
 
 _VERDICTS: dict[str, Verdict] = {"supply": "supplied", "confirm": "confirmed", "reject": "rejected"}
 

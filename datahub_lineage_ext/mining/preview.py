@@ -7,7 +7,7 @@ from datahub_lineage_ext.config import AdhocLineageConfig
 from datahub_lineage_ext.evidence.model import Evidence, ObservedEdge
 from datahub_lineage_ext.evidence.translate import Translation
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.records import inventory_shelf
+from datahub_lineage_ext.ledger.records.mining import inventory_shelf
 from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.mining.planners import Planners
 from datahub_lineage_ext.mining.run import defaults_of

@@ -2,7 +2,7 @@
 
 from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.records import inventory_shelf, progress_shelf, variables_shelf
+from datahub_lineage_ext.ledger.records.mining import inventory_shelf, progress_shelf, variables_shelf
 from datahub_lineage_ext.ledger.states import erase_namespace
 from datahub_lineage_ext.mining.run import ingestion_job
 from datahub_lineage_ext.publish.claims import forget_claims

@@ -2,7 +2,7 @@
 
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.journal import LedgerJournal
-from datahub_lineage_ext.ledger.records import Progress, edge_decisions, variables_shelf
+from datahub_lineage_ext.ledger.records.mining import Progress, edge_decisions, variables_shelf
 from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.replay.metastore import SESSION_IDLE_LIMIT
 from datahub_lineage_ext.replay.state import NameState, ReviewState, Session

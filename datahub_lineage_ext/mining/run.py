@@ -10,7 +10,7 @@ from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.config import AdhocLineageConfig
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.journal import LedgerJournal
-from datahub_lineage_ext.ledger.records import (
+from datahub_lineage_ext.ledger.records.mining import (
     Progress,
     inventory_shelf,
     progress_shelf,

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from datahub_lineage_ext.config import AdhocLineageConfig
 from datahub_lineage_ext.ledger.bulk import batches
 from datahub_lineage_ext.ledger.journal import LedgerJournal, StoredQuery
-from datahub_lineage_ext.ledger.records import VariableChange
+from datahub_lineage_ext.ledger.records.mining import VariableChange
 from datahub_lineage_ext.ledger.shelf import Shelf
 from datahub_lineage_ext.logs.origin import OriginClassifier
 from datahub_lineage_ext.mining.intake import OUTCOME_OF, Intake, Row

@@ -7,7 +7,7 @@ import re
 from collections import deque
 from collections.abc import Callable
 
-from datahub_lineage_ext.ledger.records import VariableChange
+from datahub_lineage_ext.ledger.records.mining import VariableChange
 from datahub_lineage_ext.names import Platform, fold
 from datahub_lineage_ext.sql.variables import resolve_variables, statement_in
 

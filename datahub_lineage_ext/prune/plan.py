@@ -9,12 +9,12 @@ from typing import Any
 import msgspec
 
 from datahub_lineage_ext.audit.estate import Estate
-from datahub_lineage_ext.audit.model import Finding, LogStatus, Reconciliation
 from datahub_lineage_ext.audit.policy import Policy
 from datahub_lineage_ext.catalog import marks
 from datahub_lineage_ext.catalog.graph import EDGE_FIELDS
 from datahub_lineage_ext.catalog.records import Catalog, Json
 from datahub_lineage_ext.ledger.bulk import batches
+from datahub_lineage_ext.ledger.records.audit import Finding, LogStatus, Reconciliation
 from datahub_lineage_ext.prune.aspects import AspectKey, Pair, Selection, cut_out, links
 from datahub_lineage_ext.prune.stores import read_places
 from datahub_lineage_ext.publish.holds import Hold

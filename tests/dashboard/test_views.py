@@ -6,9 +6,16 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from datahub_lineage_ext.audit.model import AdhocTable, AuditedEdge, AuditedNode, AuditRun, Metrics, Reconciliation
 from datahub_lineage_ext.confidence import describe
 from datahub_lineage_ext.dashboard.inputs import Limits, PageInputs
+from datahub_lineage_ext.ledger.records.audit import (
+    AdhocTable,
+    AuditedEdge,
+    AuditedNode,
+    AuditRun,
+    Metrics,
+    Reconciliation,
+)
 from datahub_lineage_ext.times import DAY, now
 from tests.support.audited_shop import FORECAST, KPIS, ORDERS, SQL, dataset, shop
 

@@ -1,0 +1,1 @@
+"""The stored format: every record that the ledger holds."""
