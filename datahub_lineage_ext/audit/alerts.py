@@ -26,10 +26,10 @@ class Alerter:
 
     def send(self, ledger: Ledger, findings: Sequence[Finding]) -> None:
         """A finding is marked after delivery, so that the next run repeats a failed alert, and only that."""
-        shelf = ledger.shelf("audit.alerted", list[str])
+        store = ledger.store("audit.alerted", list[str])
         active = {finding.id: finding for finding in findings if is_active(finding)}
-        heard = shelf.all()
-        shelf.remove(heard.keys() - active.keys())
+        heard = store.all()
+        store.remove(heard.keys() - active.keys())
         due = [finding for finding in active.values() if at_least(finding, self._min_severity)]
         failed = []
         for number, (digest, service) in enumerate(self._destinations, 1):
@@ -39,7 +39,7 @@ class Alerter:
                 continue
             marks = {finding.id: [*heard.get(finding.id, ()), digest] for finding in news}
             with ledger.transaction():
-                shelf.put(marks)
+                store.put(marks)
             heard.update(marks)
         if failed:
             raise LineageError(

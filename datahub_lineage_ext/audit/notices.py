@@ -12,7 +12,7 @@ from datahub_lineage_ext.catalog.records import Catalog, Record
 from datahub_lineage_ext.catalog.urns import entity_type
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.records.audit import Finding
-from datahub_lineage_ext.ledger.shelf import Shelf
+from datahub_lineage_ext.ledger.store import RecordStore
 from datahub_lineage_ext.publish import tags
 from datahub_lineage_ext.publish.proposals import Proposal
 from datahub_lineage_ext.publish.writer import write_proposals
@@ -52,7 +52,7 @@ class Notices:
     def __init__(self, catalog: Catalog, ledger: Ledger, findings: Sequence[Finding], now: int) -> None:
         self.counts = NoticeCounts()
         self._catalog, self._ledger, self._now = catalog, ledger, now
-        self._shown = _shown_shelf(ledger).all()
+        self._shown = _shown_store(ledger).all()
         active = list(filter(is_active, findings))
         urns = {urn for finding in active for urn in (finding.upstream, finding.downstream, *_tainted(finding))}
         known = sorted(urn for urn in urns | self._shown.keys() if entity_type(urn) in ENTITY_TYPES)
@@ -63,14 +63,14 @@ class Notices:
 
     def write(self, server: "DataHubGraph") -> None:
         """The list grows before anything is sent and shrinks after, so a run that fails midway forgets nothing."""
-        shelf = _shown_shelf(self._ledger)
+        store = _shown_store(self._ledger)
         wanted = {entity: sorted(notices) for entity, notices in self._wanted.items()}
         with self._ledger.transaction():
-            shelf.put({entity: sorted({*new, *self._shown.get(entity, ())}) for entity, new in wanted.items()})
+            store.put({entity: sorted({*new, *self._shown.get(entity, ())}) for entity, new in wanted.items()})
         write_proposals(self.proposals, server, None)
         with self._ledger.transaction():
-            shelf.remove(self._shown.keys() - wanted.keys())
-            shelf.put(wanted)
+            store.remove(self._shown.keys() - wanted.keys())
+            store.put(wanted)
 
     def _places(self, finding: Finding) -> list[str]:
         """A write to a ghost would create it, and nobody sees a soft-deleted entity."""
@@ -149,9 +149,9 @@ def _ours(catalog: Catalog, kind: str, prefix: str, aspects: Sequence[str]) -> I
     return catalog.fetch(urns, aspects).values()
 
 
-def _shown_shelf(ledger: Ledger) -> Shelf[list[str]]:
+def _shown_store(ledger: Ledger) -> RecordStore[list[str]]:
     """Each entity to the URNs of the tags, incidents and assertion that it may have been given."""
-    return ledger.shelf("audit.shown", list[str])
+    return ledger.store("audit.shown", list[str])
 
 
 def _tainted(finding: Finding) -> Iterable[str]:

@@ -14,7 +14,7 @@ from datahub_lineage_ext.ledger.records.audit import (
     Finding,
     Reconciliation,
 )
-from datahub_lineage_ext.ledger.shelf import Shelf
+from datahub_lineage_ext.ledger.store import RecordStore
 
 _RUNS = "audit.runs"
 _LATEST = "audit.latest"
@@ -30,7 +30,7 @@ _LISTS: dict[str, tuple[Any, int]] = {
 def latest_reconciliation(ledger: Ledger) -> Reconciliation | None:
     """The one that was stored last."""
     with ledger.transaction(read_only=True):
-        run = ledger.shelf(_LATEST, AuditRun).get("run")
+        run = ledger.store(_LATEST, AuditRun).get("run")
         return Reconciliation(run=run, **{name: _read_list(ledger, name) for name in _LISTS}) if run else None
 
 
@@ -41,19 +41,19 @@ def latest_findings(ledger: Ledger) -> list[Finding]:
 
 def run_history(ledger: Ledger) -> list[AuditRun]:
     """Oldest first."""
-    return sorted(ledger.shelf(_RUNS, AuditRun).all().values(), key=lambda run: run.time)
+    return sorted(ledger.store(_RUNS, AuditRun).all().values(), key=lambda run: run.time)
 
 
 def save_reconciliation(ledger: Ledger, result: Reconciliation) -> None:
     with ledger.transaction():
         for name in _LISTS:
             _write_list(ledger, name, getattr(result, name))
-        ledger.shelf(_LATEST, AuditRun).put({"run": result.run})
-        ledger.shelf(_RUNS, AuditRun).put({str(result.run.time): result.run})
+        ledger.store(_LATEST, AuditRun).put({"run": result.run})
+        ledger.store(_RUNS, AuditRun).put({str(result.run.time): result.run})
 
 
-def _pages(ledger: Ledger, name: str) -> Shelf[Any]:
-    return ledger.shelf(f"{_LATEST}.{name}", _LISTS[name][0])
+def _pages(ledger: Ledger, name: str) -> RecordStore[Any]:
+    return ledger.store(f"{_LATEST}.{name}", _LISTS[name][0])
 
 
 def _read_list(ledger: Ledger, name: str) -> list[Any]:

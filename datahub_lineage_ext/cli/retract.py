@@ -10,7 +10,7 @@ from datahub_lineage_ext.audit.notices import NoticeRetraction
 from datahub_lineage_ext.catalog.urns import display_name
 from datahub_lineage_ext.cli.options import echo_json, format_option, printable, recipe_option
 from datahub_lineage_ext.cli.writing import out_option, sole_writer
-from datahub_lineage_ext.publish.claims import forget_claims
+from datahub_lineage_ext.publish.published import forget_published
 from datahub_lineage_ext.publish.retraction import Retraction, RetractionCounts
 from datahub_lineage_ext.publish.writer import write_proposals
 from datahub_lineage_ext.workspace import open_workspace
@@ -29,7 +29,7 @@ def command(recipe: str, apply: bool, out: str | None, output_format: str) -> No
         retraction.proposals[:0] = notices.proposals
         if apply:
             write_proposals(retraction.proposals, workspace.server, out)
-            forget_claims(workspace.ledger, workspace.config.namespace.key)
+            forget_published(workspace.ledger, workspace.config.namespace.key)
     if output_format == "json":
         counts = {"incidents": notices.incidents, "assertions": notices.assertions}
         echo_json({"applied": apply, **asdict(retraction.removals), **counts})

@@ -17,8 +17,8 @@ Verdict = Literal["supplied", "confirmed", "rejected"]
 
 def record_decision(ledger: Ledger, new: EdgeDecision, verdict: Verdict, columns: Sequence[tuple[str, str]]) -> None:
     """With columns, a rejection concerns only those pairs. A later decision overrides an earlier one."""
-    shelf, key = edge_decisions(ledger), decision_key(new.upstream, new.downstream)
-    earlier = shelf.get(key) or new
+    store, key = edge_decisions(ledger), decision_key(new.upstream, new.downstream)
+    earlier = store.get(key) or new
     accepted = [pair for pair in earlier.accepted_columns if pair not in columns]
     rejected = [pair for pair in earlier.rejected_columns if pair not in columns]
     (rejected if verdict == "rejected" else accepted).extend(columns)
@@ -30,7 +30,7 @@ def record_decision(ledger: Ledger, new: EdgeDecision, verdict: Verdict, columns
         rejected_columns=tuple(rejected),
         fingerprint=new.fingerprint or earlier.fingerprint,
     )
-    shelf.put({key: decision})
+    store.put({key: decision})
 
 
 def decision_key(upstream: str, downstream: str) -> str:

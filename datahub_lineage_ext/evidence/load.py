@@ -14,8 +14,8 @@ from datahub_lineage_ext.ledger.journal import fingerprint_texts
 from datahub_lineage_ext.ledger.records.mining import (
     Progress,
     edge_decisions,
-    inventory_shelf,
-    progress_shelf,
+    inventory_store,
+    progress_store,
     review_decisions,
 )
 from datahub_lineage_ext.ledger.states import StateStore
@@ -39,7 +39,7 @@ def load_evidence(
     to_redact: dict[str, Platform | None] = {}
     with ledger.transaction(read_only=True):
         decided = set(review_decisions(ledger).all())
-        for key, progress in progress_shelf(ledger).all().items():
+        for key, progress in progress_store(ledger).all().items():
             tables = (known or {}).get(key) or CatalogTables(catalog, progress.namespace)
             _add_namespace(evidence, ledger, progress, tables, decided, as_of)
             to_redact[key] = None if keep_literals else progress.unredacted
@@ -69,7 +69,7 @@ def _add_namespace(
     reviews = []
     if as_of is None:
         reviews = [review for review in store.current(ReviewState) if review.fingerprint not in decided]
-        apply_inventory(states, inventory_shelf(ledger, key).all().values(), progress.inventory_at or 0)
+        apply_inventory(states, inventory_store(ledger, key).all().values(), progress.inventory_at or 0)
     else:
         states = states_at(as_of, states, store.snapshots(as_of))
     tables.prefetch(name for name, state in states.items() if state.table)

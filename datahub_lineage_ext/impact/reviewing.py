@@ -46,16 +46,16 @@ class Reviewer:
         self, action: str, source: str, target: str, columns: Sequence[tuple[str, str]], item: ReviewItem | None
     ) -> None:
         upstream, downstream = self._dataset(source), self._dataset(target)
-        shelf, key = edge_decisions(self.ledger), decision_key(upstream, downstream)
+        store, key = edge_decisions(self.ledger), decision_key(upstream, downstream)
         edge = f"{display_name(upstream)} -> {display_name(downstream)}"
         if upstream == downstream:
             raise LineageError("An edge needs two different tables.")
         if action == "forget":
-            if shelf.get(key) is None:
+            if store.get(key) is None:
                 raise LineageError(f"Nothing has been decided about {edge}.")
-            shelf.remove([key])
+            store.remove([key])
             return
-        if action == "confirm" and (upstream, downstream) not in self.evidence.edges and shelf.get(key) is None:
+        if action == "confirm" and (upstream, downstream) not in self.evidence.edges and store.get(key) is None:
             raise LineageError(f"The log does not show {edge}. To add it, use --supply.")
         decision = EdgeDecision(
             namespace=self.namespace,

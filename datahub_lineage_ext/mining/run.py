@@ -12,10 +12,10 @@ from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.journal import LedgerJournal
 from datahub_lineage_ext.ledger.records.mining import (
     Progress,
-    inventory_shelf,
-    progress_shelf,
+    inventory_store,
+    progress_store,
     review_decisions,
-    variables_shelf,
+    variables_store,
 )
 from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.logs.entries import BadRow, InventoryTable
@@ -66,7 +66,7 @@ class Mining:
         self._key = config.namespace.key
         self._defaults = defaults_of(config)
         self._store = StateStore(ledger, self._key)
-        self._progress = progress_shelf(ledger).get(self._key) or Progress(namespace=config.namespace)
+        self._progress = progress_store(ledger).get(self._key) or Progress(namespace=config.namespace)
         self._tally = Tally(set(review_decisions(ledger).all()))
         self._last_logged = time.monotonic()
 
@@ -98,7 +98,7 @@ class Mining:
             progress.cursors[config.log.type] = reader.cursor
             if config.keep_literals:
                 progress.unredacted = config.platform
-            progress_shelf(self._ledger).put({self._key: progress})
+            progress_store(self._ledger).put({self._key: progress})
         if too_old := self._tally.counts["too_old"]:
             self._warn(
                 "Rows older than the replay horizon were left out",
@@ -119,13 +119,13 @@ class Mining:
         return intake
 
     def _update_inventory(self, listed: list[InventoryTable] | None, listed_at: int) -> dict[TableName, InventoryTable]:
-        shelf = inventory_shelf(self._ledger, self._key)
-        stored = shelf.all()
+        store = inventory_store(self._ledger, self._key)
+        stored = store.all()
         if listed is None:
             return {table.name: table for table in stored.values()}
         fresh = {str(table.name): table for table in listed}
-        shelf.remove(stored.keys() - fresh.keys())
-        shelf.put({key: table for key, table in fresh.items() if stored.get(key) != table})
+        store.remove(stored.keys() - fresh.keys())
+        store.put({key: table for key, table in fresh.items() if stored.get(key) != table})
         self._progress.inventory_at = listed_at
         return {table.name: table for table in listed}
 
@@ -146,7 +146,7 @@ class Mining:
             staged += count
             self._show_progress("Parsed %d statements", staged)
 
-        variables = variables_shelf(self._ledger, self._key)
+        variables = variables_store(self._ledger, self._key)
         staging = Staging(
             self._config, journal, planners, variables, is_known_name, self._tally, self._progress.settled_before
         )

@@ -13,7 +13,7 @@ from datahub_lineage_ext.config import AdhocLineageConfig
 from datahub_lineage_ext.ledger.bulk import batches
 from datahub_lineage_ext.ledger.journal import LedgerJournal, StoredQuery
 from datahub_lineage_ext.ledger.records.mining import VariableChange
-from datahub_lineage_ext.ledger.shelf import Shelf
+from datahub_lineage_ext.ledger.store import RecordStore
 from datahub_lineage_ext.logs.origin import OriginClassifier
 from datahub_lineage_ext.mining.intake import OUTCOME_OF, Intake, Row
 from datahub_lineage_ext.mining.planners import Job, Planners
@@ -47,7 +47,7 @@ class Staging:
     config: AdhocLineageConfig
     journal: LedgerJournal
     planners: Planners
-    variables: Shelf[list[VariableChange]]
+    variables: RecordStore[list[VariableChange]]
     is_known_name: Callable[[Row, tuple[str, ...]], bool]
     tally: Tally
     settled_before: int | None

@@ -42,7 +42,7 @@ class PruneJournal:
     def __init__(self, ledger: Ledger) -> None:
         """Refuses a journal that a newer release wrote to."""
         self._ledger = ledger
-        self._runs = ledger.shelf(_RUNS, PruneRun)
+        self._runs = ledger.store(_RUNS, PruneRun)
         self._read(_RUNS, PruneRun)
 
     def runs(self) -> list[PruneRun]:
@@ -51,7 +51,7 @@ class PruneJournal:
 
     def entries(self, run: PruneRun) -> dict[str, Entry]:
         """In the order in which they were written."""
-        return self._read(_entries_shelf(run), Entry)
+        return self._read(_entries_store(run), Entry)
 
     def next_run(self, now: int) -> PruneRun:
         """A run that was cut short is continued, so that one `undo` covers both parts."""
@@ -61,12 +61,12 @@ class PruneJournal:
     def record(self, run: PruneRun, entries: Mapping[str, Entry], holds: Iterable[Hold]) -> None:
         with self._ledger.transaction():
             self._runs.put({str(run.number): run})
-            self._ledger.shelf(_entries_shelf(run), Entry).put(entries)
+            self._ledger.store(_entries_store(run), Entry).put(entries)
             add_holds(self._ledger, holds)
 
     def discard(self, run: PruneRun, keys: Iterable[str]) -> None:
         """For writes that are known not to have landed."""
-        self._ledger.shelf(_entries_shelf(run), Entry).remove(keys)
+        self._ledger.store(_entries_store(run), Entry).remove(keys)
 
     def finish(self, run: PruneRun) -> bool:
         """Whether there is anything to undo."""
@@ -80,17 +80,17 @@ class PruneJournal:
         """Ingestion may then publish its edges again."""
         with self._ledger.transaction():
             lift_holds(self._ledger, {pair for entry in self.entries(run).values() for pair in entry.edges})
-            self._ledger.shelf(_entries_shelf(run), Entry).clear()
+            self._ledger.store(_entries_store(run), Entry).clear()
             self._runs.remove([str(run.number)])
 
-    def _read(self, shelf: str, record_type: type[T]) -> dict[str, T]:
-        newest = max((record.format for record in self._ledger.shelf(shelf, _AnyFormat).all().values()), default=0)
+    def _read(self, store: str, record_type: type[T]) -> dict[str, T]:
+        newest = max((record.format for record in self._ledger.store(store, _AnyFormat).all().values()), default=0)
         if newest > FORMAT:
             raise LineageError(
                 f"The prune journal has format {newest}, newer than this release's {FORMAT}. "
                 "Upgrade datahub-lineage-ext; nothing was changed."
             )
-        return self._ledger.shelf(shelf, record_type).all()
+        return self._ledger.store(store, record_type).all()
 
 
 def entry_of(place: AspectKey, cut: Cut) -> Entry:
@@ -101,5 +101,5 @@ def entry_key(position: int) -> str:
     return f"{position:09}"
 
 
-def _entries_shelf(run: PruneRun) -> str:
+def _entries_store(run: PruneRun) -> str:
     return f"prune.journal/{run.number}"

@@ -8,8 +8,8 @@ from datahub_lineage_ext.catalog.patching import survives_plain_patch
 from datahub_lineage_ext.catalog.records import Json, Record
 from datahub_lineage_ext.catalog.urns import field_urn, loose_path, parse_field
 from datahub_lineage_ext.evidence.model import DROP_GRACE, ObservedEdge
-from datahub_lineage_ext.publish.claims import Claim, column_digest
 from datahub_lineage_ext.publish.edges import LINEAGE, ColumnPath, LineageChange, stored_columns
+from datahub_lineage_ext.publish.published import Published, column_digest
 from datahub_lineage_ext.publish.request import PublishRequest
 from datahub_lineage_ext.publish.wanted import Target, author, format_confidence, published_origin, wanted_columns
 from datahub_lineage_ext.times import DAY, iso
@@ -30,9 +30,9 @@ class Retractions:
 
 
 class LineageDifference:
-    def __init__(self, target: Target, record: Record, claim: Claim, request: PublishRequest) -> None:
+    def __init__(self, target: Target, record: Record, published: Published, request: PublishRequest) -> None:
         self._target = target
-        self._claim = claim
+        self._published = published
         self._request = request
         self._aspect = aspect = record.aspects.get(LINEAGE, {})
         self._edges = {edge["dataset"]: edge for edge in aspect.get("upstreams") or ()}
@@ -81,23 +81,23 @@ class LineageDifference:
             if _dataset_of(path.upstream) in gone
             or (
                 (path.downstream, path.upstream) not in observed
-                and column_digest(path) in self._claim.columns
+                and column_digest(path) in self._published.columns
                 and not self._must_wait(_dataset_of(path.upstream))
             )
         }
         return Retractions(frozenset(edges), frozenset(columns))
 
-    def claimed_upstreams(self) -> frozenset[str]:
-        return self._claim.upstreams.intersection(self.our_edges).union(self._target.wanted)
+    def published_upstreams(self) -> frozenset[str]:
+        return self._published.upstreams.intersection(self.our_edges).union(self._target.wanted)
 
-    def claimed_as_supplied(self) -> frozenset[str]:
+    def published_as_supplied(self) -> frozenset[str]:
         wanted = self._target.wanted
-        earlier = self._claim.supplied.intersection(self.our_edges).difference(wanted)
+        earlier = self._published.supplied.intersection(self.our_edges).difference(wanted)
         return earlier.union(upstream for upstream, edge in wanted.items() if edge.supplied)
 
-    def claimed_columns(self) -> frozenset[int]:
+    def published_columns(self) -> frozenset[int]:
         spare, wanted = map(column_digest, self._spare_columns), map(column_digest, self._wanted_columns)
-        return self._claim.columns.intersection(spare).union(wanted)
+        return self._published.columns.intersection(spare).union(wanted)
 
     def queries_after(self, change: LineageChange) -> set[str]:
         """The queries that the aspect refers to once the change is made."""
@@ -131,7 +131,7 @@ class LineageDifference:
     def _update(self, stored: Json, edge: ObservedEdge) -> Json | None:
         newer_by = edge.last_seen - _last_seen(stored)
         # Another recipe, or a ledger that was lost, knows better.
-        if newer_by < 0 and stored.get("query") not in self._claim.queries:
+        if newer_by < 0 and stored.get("query") not in self._published.queries:
             return None
         properties = stored["properties"]
         first_seen = stored.get("created", {}).get("time") or edge.first_seen
@@ -152,7 +152,7 @@ class LineageDifference:
         outdated: set[ColumnPath] = set()
         if self._columns:
             pairs = {(path.downstream, path.upstream) for path in self._wanted_columns}
-            queries = self._claim.queries | {path.query for path in self._wanted_columns}
+            queries = self._published.queries | {path.query for path in self._wanted_columns}
             outdated = {
                 path
                 for path in self._spare_columns
@@ -189,7 +189,7 @@ class LineageDifference:
             return True
         if upstream in self._target.observed or self._must_wait(upstream):
             return False
-        if upstream in self._claim.upstreams:
+        if upstream in self._published.upstreams:
             return True
         replaced = table.former_upstreams.get(upstream) if table and not first_run else None
         return replaced is not None and replaced >= _last_seen(self.our_edges[upstream])
@@ -200,7 +200,7 @@ class LineageDifference:
         for table in (self._target.table, request.evidence.tables.get(upstream)):
             if table and table.dropped_at is not None and request.now - table.dropped_at < DROP_GRACE:
                 return True
-        if upstream in self._claim.supplied:
+        if upstream in self._published.supplied:
             return False
         log = request.evidence.logs.get(request.namespace.key)
         return bool(log and log.periods and _last_seen(self.our_edges.get(upstream, {})) > log.periods[-1][1])

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from datahub_lineage_ext.catalog.urns import loose_path
 from datahub_lineage_ext.evidence.model import ObservedEdge
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.shelf import Shelf
+from datahub_lineage_ext.ledger.store import RecordStore
 from datahub_lineage_ext.publish import datasets
 from datahub_lineage_ext.publish.request import PublishRequest
 
@@ -29,22 +29,22 @@ class Hold(msgspec.Struct, frozen=True):
 
 
 def add_holds(ledger: Ledger, holds: Iterable[Hold]) -> None:
-    shelf = _shelf(ledger)
+    store = _store(ledger)
     new = {_key((hold.upstream, hold.downstream)): hold for hold in holds}
-    for key, earlier in shelf.get_many(new).items():
+    for key, earlier in store.get_many(new).items():
         if not new[key].whole and earlier.last_seen == new[key].last_seen:
             new[key] = replace(earlier, columns=earlier.columns | new[key].columns)
-    shelf.put(new)
+    store.put(new)
 
 
 def lift_holds(ledger: Ledger, pairs: Iterable[Pair]) -> None:
-    _shelf(ledger).remove(map(_key, pairs))
+    _store(ledger).remove(map(_key, pairs))
 
 
 def standing_holds(request: PublishRequest) -> dict[Pair, Hold]:
     """An edge is held while its upstream is gone, and a column until the log shows its edge again."""
     edges = request.evidence.edges
-    stored = {(hold.upstream, hold.downstream): hold for hold in _shelf(request.ledger).all().values()}
+    stored = {(hold.upstream, hold.downstream): hold for hold in _store(request.ledger).all().values()}
     holds = {pair: hold for pair, hold in stored.items() if pair in edges}
     gone = _gone({hold.upstream for hold in holds.values() if hold.whole}, request)
     return {
@@ -68,8 +68,8 @@ def _gone(urns: Collection[str], request: PublishRequest) -> set[str]:
     return removed | {urn for urn in urns if urn in tables and tables[urn].dropped_at is not None}
 
 
-def _shelf(ledger: Ledger) -> Shelf[Hold]:
-    return ledger.shelf("prune.holds", Hold)
+def _store(ledger: Ledger) -> RecordStore[Hold]:
+    return ledger.store("prune.holds", Hold)
 
 
 def _key(pair: Pair) -> str:

@@ -10,15 +10,18 @@ from datahub_lineage_ext.catalog.records import EVERY_ASPECT, Record
 from datahub_lineage_ext.evidence.model import DROP_GRACE
 from datahub_lineage_ext.ledger.bulk import batches
 from datahub_lineage_ext.publish import datasets, tags
-from datahub_lineage_ext.publish.claims import NO_CLAIM, Claim, claims_shelf, first_runs, forget_claims
 from datahub_lineage_ext.publish.difference import LineageDifference, Retractions
 from datahub_lineage_ext.publish.edges import LINEAGE, LineageChange, lineage_proposal
 from datahub_lineage_ext.publish.proposals import Proposal, set_removed
+from datahub_lineage_ext.publish.published import (
+    NOTHING_PUBLISHED,
+    Published,
+    first_runs,
+    published_store,
+)
 from datahub_lineage_ext.publish.queries import QUERY_ASPECTS, WantedQuery, query_proposals, wanted_queries
-from datahub_lineage_ext.publish.request import PublishCounts, PublishRequest
+from datahub_lineage_ext.publish.request import PublishRequest
 from datahub_lineage_ext.publish.wanted import Target, find_targets
-
-__all__ = ["PublishCounts", "PublishRequest", "forget_claims", "publish_lineage"]
 
 _BATCH = 500
 _ASPECTS = ("status", LINEAGE, tags.TAGS, datasets.PROPERTIES)
@@ -31,7 +34,7 @@ class _DatasetUpdate:
 
     target: Target
     record: Record
-    claim: Claim
+    published: Published
     # We created it, or do so now.
     ours: bool
     difference: LineageDifference
@@ -56,8 +59,8 @@ class _Publisher:
     def __init__(self, request: PublishRequest) -> None:
         self._request = request
         self._counts = request.counts
-        self._shelf = claims_shelf(request.ledger, request.namespace.key)
-        self._claims = self._shelf.all()
+        self._store = published_store(request.ledger, request.namespace.key)
+        self._published = self._store.all()
         self._first_run = first_runs(request.ledger).get(request.namespace.key) is None
         self._tags_in_use: set[str] = set()
 
@@ -66,7 +69,7 @@ class _Publisher:
         published = 0
         # Whether anything is retracted depends on how much is, so these wait for the end.
         losing: list[_DatasetUpdate] = []
-        for targets in batches(find_targets(request, self._claims), _BATCH):
+        for targets in batches(find_targets(request, self._published), _BATCH):
             plans = self._plan_batch(targets)
             published += sum(len(plan.difference.our_edges) for plan in plans)
             losing += [plan for plan in plans if plan.losses]
@@ -93,23 +96,25 @@ class _Publisher:
         """Also records the claims, which must be safe before any write leaves."""
         records = self._read(targets)
         plans = [self._plan(target, records.get(target.urn)) for target in targets]
-        urns = [urn for plan in plans for urn in (*plan.queries, *plan.claim.queries)]
+        urns = [urn for plan in plans for urn in (*plan.queries, *plan.published.queries)]
         stored = self._request.catalog.fetch(urns, QUERY_ASPECTS)
         changed = {}
         for plan in plans:
-            plan.stored_queries = {urn: stored[urn] for urn in (*plan.queries, *plan.claim.queries) if urn in stored}
-            if (claim := _next_claim(plan)) != plan.claim:
-                changed[plan.target.urn] = claim
+            plan.stored_queries = {
+                urn: stored[urn] for urn in (*plan.queries, *plan.published.queries) if urn in stored
+            }
+            if (published := _next_published(plan)) != plan.published:
+                changed[plan.target.urn] = published
         if changed:
             with self._request.ledger.transaction():
-                self._shelf.put({urn: claim for urn, claim in changed.items() if claim != NO_CLAIM})
-                self._shelf.remove(urn for urn, claim in changed.items() if claim == NO_CLAIM)
+                self._store.put({urn: new for urn, new in changed.items() if new != NOTHING_PUBLISHED})
+                self._store.remove(urn for urn, published in changed.items() if published == NOTHING_PUBLISHED)
         return plans
 
     def _read(self, targets: list[Target]) -> dict[str, Record]:
         """A dataset is read whole only where it matters whether anyone else has written to it."""
         catalog = self._request.catalog
-        created = {target.urn for target in targets if self._claims.get(target.urn, NO_CLAIM).created}
+        created = {target.urn for target in targets if self._published.get(target.urn, NOTHING_PUBLISHED).created}
         dropped = {target.urn for target in targets if not target.table or target.table.dropped_at is not None}
         records = catalog.fetch((target.urn for target in targets if target.urn not in created), _ASPECTS)
         records |= catalog.fetch(sorted(created), _ASPECTS_OF_OURS)
@@ -118,29 +123,29 @@ class _Publisher:
         return records | catalog.fetch(sorted(in_doubt & records.keys()), EVERY_ASPECT)
 
     def _plan(self, target: Target, record: Record | None) -> _DatasetUpdate:
-        claim = self._claims.get(target.urn, NO_CLAIM)
+        published = self._published.get(target.urn, NOTHING_PUBLISHED)
         if record is None:
             record = Record(target.urn, {}, {})
             ours = writable = target.deserves_dataset and self._may_create()
         else:
             # Its creation may have been cut short before the mark was written.
-            ours = datasets.is_ours(record) or (claim.created and datasets.is_untouched(record))
+            ours = datasets.is_ours(record) or (published.created and datasets.is_untouched(record))
             restorable = target.deserves_dataset and datasets.is_deleted_by_us(record)
             writable = restorable or not record.removed
         if not writable:
             self._counts.edges_skipped += len(target.wanted)
             target = Target(target.urn, target.table, target.observed)
-        difference = LineageDifference(target, record, claim, self._request)
+        difference = LineageDifference(target, record, published, self._request)
         return _DatasetUpdate(
             target=target,
             record=record,
-            claim=claim,
+            published=published,
             ours=ours,
             difference=difference,
             change=difference.additions(),
             retractions=difference.retractions(first_run=self._first_run),
             queries=wanted_queries(target),
-            deleting=ours and self._is_due_for_deletion(target, record, claim),
+            deleting=ours and self._is_due_for_deletion(target, record, published),
         )
 
     def _may_create(self) -> bool:
@@ -153,15 +158,18 @@ class _Publisher:
         self._counts.datasets_created += 1
         return True
 
-    def _is_due_for_deletion(self, target: Target, record: Record, claim: Claim) -> bool:
+    def _is_due_for_deletion(self, target: Target, record: Record, published: Published) -> bool:
         if target.table is None:
             # Late rows have shown that the name meant another table, or a temporary one.
-            is_gone = claim.created and datasets.is_ours(record)
+            is_gone = published.created and datasets.is_ours(record)
         else:
             dropped_at = target.table.dropped_at
             is_gone = dropped_at is not None and self._request.now - dropped_at >= DROP_GRACE
         return (
-            is_gone and (claim.created or not self._first_run) and not record.removed and datasets.is_untouched(record)
+            is_gone
+            and (published.created or not self._first_run)
+            and not record.removed
+            and datasets.is_untouched(record)
         )
 
     def _may_retract(self, losses: int, published: int) -> bool:
@@ -217,7 +225,7 @@ class _Publisher:
         if target.needs_review:
             add.append(marks.REVIEW_TAG)
             self._counts.review_tags_added += marks.REVIEW_TAG not in tags.tags_on(record)
-        elif plan.claim.review_tag:
+        elif plan.published.review_tag:
             remove.append(marks.REVIEW_TAG)
             self._counts.review_tags_removed += marks.REVIEW_TAG in tags.our_tags_on(record)
         self._tags_in_use.update(add)
@@ -232,20 +240,20 @@ class _Publisher:
                 changes = list(query_proposals(query, sql, plan.stored_queries.get(urn)))
                 self._counts.queries_written += bool(changes)
                 yield from changes
-        for urn in sorted(plan.claim.queries - in_use):
+        for urn in sorted(plan.published.queries - in_use):
             if urn in plan.stored_queries and not plan.stored_queries[urn].removed:
                 yield set_removed(urn, True)
 
 
-def _next_claim(plan: _DatasetUpdate) -> Claim:
+def _next_published(plan: _DatasetUpdate) -> Published:
     live = {urn for urn, record in plan.stored_queries.items() if not record.removed}
     still_there = live | plan.difference.queries_after(LineageChange())
-    return Claim(
-        upstreams=plan.difference.claimed_upstreams(),
-        supplied=plan.difference.claimed_as_supplied(),
-        columns=plan.difference.claimed_columns(),
-        queries=(plan.claim.queries & still_there).union(plan.queries),
+    return Published(
+        upstreams=plan.difference.published_upstreams(),
+        supplied=plan.difference.published_as_supplied(),
+        columns=plan.difference.published_columns(),
+        queries=(plan.published.queries & still_there).union(plan.queries),
         created=plan.ours and not (plan.record.removed and not plan.target.deserves_dataset),
         review_tag=plan.target.needs_review
-        or (plan.claim.review_tag and marks.REVIEW_TAG in tags.our_tags_on(plan.record)),
+        or (plan.published.review_tag and marks.REVIEW_TAG in tags.our_tags_on(plan.record)),
     )

@@ -20,7 +20,7 @@ from datahub_lineage_ext.replay.statement import DENIED
 @dataclass
 class Target:
     urn: str
-    # None where only a claim is left of it.
+    # None where only the record of what we published is left of it.
     table: ObservedTable | None = None
     # By upstream: every edge into it that holds, and those of them that are to be published.
     observed: dict[str, ObservedEdge] = field(default_factory=dict)
@@ -38,19 +38,19 @@ class Target:
         return self._queries[fingerprint]
 
 
-def find_targets(request: PublishRequest, claimed: Collection[str]) -> list[Target]:
+def find_targets(request: PublishRequest, published: Collection[str]) -> list[Target]:
     """The downstreams that may need a change, sorted by URN."""
     evidence, key = request.evidence, request.namespace.key
     holds = standing_holds(request)
     incoming: dict[str, dict[str, ObservedEdge]] = defaultdict(dict)
     for edge in evidence.edges.values():
         incoming[edge.downstream][edge.upstream] = edge
-    targets = [Target(urn, observed=incoming[urn]) for urn in claimed if urn not in evidence.tables]
+    targets = [Target(urn, observed=incoming[urn]) for urn in published if urn not in evidence.tables]
     for urn, table in evidence.tables.items():
         if table.namespace != key or not request.allows_table(table.name):
             continue
         target = _target(table, incoming.get(urn, {}), holds, request)
-        may_retract = urn in claimed or table.former_upstreams or table.rejected_upstreams or table.dropped_at
+        may_retract = urn in published or table.former_upstreams or table.rejected_upstreams or table.dropped_at
         if target.deserves_dataset or target.needs_review or may_retract:
             targets.append(target)
     return sorted(targets, key=lambda target: target.urn)

@@ -51,13 +51,13 @@ def test_a_bad_location_is_named_without_its_password(location, message, tmp_pat
 
 def test_an_inner_transaction_can_fail_alone(tmp_path):
     with open_ledger(str(tmp_path / "ledger.db")) as ledger:
-        shelf = ledger.shelf("numbers", int)
+        store = ledger.store("numbers", int)
         with ledger.transaction():
-            shelf.put({"kept": 1})
+            store.put({"kept": 1})
             with pytest.raises(KeyError), ledger.transaction():
-                shelf.put({"undone": 2})
+                store.put({"undone": 2})
                 raise KeyError
-        assert shelf.all() == {"kept": 1}
+        assert store.all() == {"kept": 1}
 
 
 @pytest.mark.parametrize("mode", ["dry_run", "preview_mode"])

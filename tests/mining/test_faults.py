@@ -109,7 +109,7 @@ def test_two_runs_at_once(clean, tmp_path):
 def test_several_processes_create_one_ledger_at_once(tmp_path):
     def note(number):
         with open_ledger(str(tmp_path / "ledger.db")) as ledger, ledger.transaction():
-            ledger.shelf("notes", int).put({str(number): number})
+            ledger.store("notes", int).put({str(number): number})
 
     children = [multiprocessing.get_context("fork").Process(target=note, args=[number]) for number in range(4)]
     for child in children:
@@ -118,4 +118,4 @@ def test_several_processes_create_one_ledger_at_once(tmp_path):
         child.join()
 
     with open_ledger(str(tmp_path / "ledger.db")) as ledger:
-        assert list(ledger.shelf("notes", int).all().values()) == [0, 1, 2, 3]
+        assert list(ledger.store("notes", int).all().values()) == [0, 1, 2, 3]

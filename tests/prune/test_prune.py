@@ -113,11 +113,11 @@ def test_overlapping_runs_are_refused(site, command):
     assert site.hub.changes == []
 
 
-@pytest.mark.parametrize("shelf", ["prune.runs", "prune.journal/1"])
-def test_a_newer_journal_is_refused(site, shelf):
+@pytest.mark.parametrize("store", ["prune.runs", "prune.journal/1"])
+def test_a_newer_journal_is_refused(site, store):
     site.prune()
     with open_ledger(site.config["ledger"]) as ledger:
-        ledger.shelf(shelf, dict).put({"9": {"format": FORMAT + 1, "of_another": "shape"}})
+        ledger.store(store, dict).put({"9": {"format": FORMAT + 1, "of_another": "shape"}})
     result = site.audit("undo")
     assert result.exit_code == 2
     assert "Upgrade" in result.output

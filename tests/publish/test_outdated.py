@@ -2,7 +2,7 @@
 
 from datahub_lineage_ext.evidence.model import LogCoverage
 from datahub_lineage_ext.ledger.database import open_ledger
-from datahub_lineage_ext.publish.lineage import forget_claims
+from datahub_lineage_ext.publish.published import forget_published
 from datahub_lineage_ext.times import DAY, HOUR
 from tests.support.publishing import NAMESPACE, NOW, SEEN
 
@@ -67,11 +67,11 @@ def test_a_lost_ledger_that_sees_the_replacement_acts_from_its_second_run(files)
     assert files.columns("t") == [("newer.x", "y", 0.98)]
 
 
-def test_forgotten_claims_retract_nothing(files):
+def test_nothing_is_retracted_once_the_published_record_is_forgotten(files):
     files.edge("a", "t", XY)
     files.run()
     with open_ledger(str(files.ledger)) as ledger:
-        forget_claims(ledger, NAMESPACE.key)
+        forget_published(ledger, NAMESPACE.key)
     files.end_edge("a", "t")
     assert files.run() == []
 
@@ -100,7 +100,7 @@ def test_a_fresh_drop_retracts_nothing_yet(files):
     assert files.run() == []
 
 
-def test_a_dry_run_claims_nothing(files):
+def test_a_dry_run_records_nothing_as_published(files):
     files.edge("a", "t", XY)
     files.run()
     files.lose_ledger()

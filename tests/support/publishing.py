@@ -14,7 +14,8 @@ from datahub_lineage_ext.evidence.model import Evidence, ObservedColumn, Observe
 from datahub_lineage_ext.ledger.database import open_ledger
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.publish.config import PublishConfig
-from datahub_lineage_ext.publish.lineage import PublishCounts, PublishRequest, publish_lineage
+from datahub_lineage_ext.publish.lineage import publish_lineage
+from datahub_lineage_ext.publish.request import PublishCounts, PublishRequest
 from datahub_lineage_ext.times import DAY
 
 NOW = 1_800_000_000_000

@@ -6,7 +6,7 @@ import msgspec
 
 from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.shelf import Shelf
+from datahub_lineage_ext.ledger.store import RecordStore
 from datahub_lineage_ext.logs.entries import InventoryTable
 from datahub_lineage_ext.names import Platform
 
@@ -63,24 +63,24 @@ class ReviewDecision(msgspec.Struct, kw_only=True):
     time: int = 0
 
 
-def progress_shelf(ledger: Ledger) -> Shelf[Progress]:
+def progress_store(ledger: Ledger) -> RecordStore[Progress]:
     """By namespace key."""
-    return ledger.shelf("progress", Progress)
+    return ledger.store("progress", Progress)
 
 
-def inventory_shelf(ledger: Ledger, namespace: str) -> Shelf[InventoryTable]:
-    return ledger.shelf(f"inventory:{namespace}", InventoryTable)
+def inventory_store(ledger: Ledger, namespace: str) -> RecordStore[InventoryTable]:
+    return ledger.store(f"inventory:{namespace}", InventoryTable)
 
 
-def variables_shelf(ledger: Ledger, namespace: str) -> Shelf[list[VariableChange]]:
+def variables_store(ledger: Ledger, namespace: str) -> RecordStore[list[VariableChange]]:
     """By session."""
-    return ledger.shelf(f"variables:{namespace}", list[VariableChange])
+    return ledger.store(f"variables:{namespace}", list[VariableChange])
 
 
-def edge_decisions(ledger: Ledger) -> Shelf[EdgeDecision]:
-    return ledger.shelf("edge-decisions", EdgeDecision)
+def edge_decisions(ledger: Ledger) -> RecordStore[EdgeDecision]:
+    return ledger.store("edge-decisions", EdgeDecision)
 
 
-def review_decisions(ledger: Ledger) -> Shelf[ReviewDecision]:
+def review_decisions(ledger: Ledger) -> RecordStore[ReviewDecision]:
     """By fingerprint."""
-    return ledger.shelf("review-decisions", ReviewDecision)
+    return ledger.store("review-decisions", ReviewDecision)

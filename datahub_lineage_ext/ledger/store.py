@@ -12,7 +12,7 @@ from datahub_lineage_ext.ledger.bulk import batches, upsert
 T = TypeVar("T")
 
 
-class Shelf(Generic[T]):
+class RecordStore(Generic[T]):
     """Records of one msgspec type under text keys. A stored type may gain fields with defaults, and nothing else."""
 
     def __init__(self, connection: Connection, name: str, record_type: type[T]) -> None:

@@ -5,11 +5,11 @@ import zlib
 import msgspec
 
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.shelf import Shelf
+from datahub_lineage_ext.ledger.store import RecordStore
 from datahub_lineage_ext.publish.edges import ColumnPath
 
 
-class Claim(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+class Published(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """For one downstream. An item stays until it is neither wanted nor in the catalog: a sink confirms nothing."""
 
     upstreams: frozenset[str] = frozenset()
@@ -22,25 +22,25 @@ class Claim(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     review_tag: bool = False
 
 
-NO_CLAIM = Claim()
+NOTHING_PUBLISHED = Published()
 
 
 def column_digest(path: ColumnPath) -> int:
     return zlib.crc32((path.downstream + path.upstream).encode())
 
 
-def claims_shelf(ledger: Ledger, namespace_key: str) -> Shelf[Claim]:
+def published_store(ledger: Ledger, namespace_key: str) -> RecordStore[Published]:
     """By downstream URN."""
-    return ledger.shelf(f"claims/{namespace_key}", Claim)
+    return ledger.store(f"claims/{namespace_key}", Published)
 
 
-def first_runs(ledger: Ledger) -> Shelf[int]:
+def first_runs(ledger: Ledger) -> RecordStore[int]:
     """When each namespace first published from this ledger."""
-    return ledger.shelf("first_published", int)
+    return ledger.store("first_published", int)
 
 
-def forget_claims(ledger: Ledger, namespace_key: str) -> None:
+def forget_published(ledger: Ledger, namespace_key: str) -> None:
     """The next run is then a first one, and retracts nothing."""
     with ledger.transaction():
-        claims_shelf(ledger, namespace_key).clear()
+        published_store(ledger, namespace_key).clear()
         first_runs(ledger).remove([namespace_key])
