@@ -11,10 +11,10 @@ from urllib.parse import urlencode
 import click
 from playwright.sync_api import Browser
 
-from datahub_lineage_ext.audit import model
 from datahub_lineage_ext.dashboard.inputs import PageInputs
 from datahub_lineage_ext.dashboard.page import render_page
 from datahub_lineage_ext.evidence.model import Evidence, ObservedColumn, ObservedEdge, ReviewItem
+from datahub_lineage_ext.ledger.records import audit as model
 from datahub_lineage_ext.times import DAY, now
 from tests.support.browser import chromium
 

@@ -1,9 +1,9 @@
 """A small reconciliation, written out by hand, for the dashboard's tests."""
 
-from datahub_lineage_ext.audit import model
 from datahub_lineage_ext.catalog.graph_model import CatalogGraph, ColumnEdge, Entity
 from datahub_lineage_ext.dashboard.inputs import Limits, PageInputs
 from datahub_lineage_ext.evidence.model import Evidence, ObservedColumn, ObservedEdge, ReviewItem
+from datahub_lineage_ext.ledger.records import audit as model
 from datahub_lineage_ext.times import DAY, now
 
 
