@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 from datahub.configuration.common import AllowDenyPattern
 from datahub.configuration.source_common import EnvConfigMixin, PlatformInstanceConfigMixin
@@ -13,12 +13,15 @@ from datahub_lineage_ext.catalog.urns import display_name
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.logs.config import LogConfig
 from datahub_lineage_ext.logs.origin import OriginConfig
-from datahub_lineage_ext.names import Platform, TableName
+from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.publish.config import PublishConfig
+from datahub_lineage_ext.warehouses import DEFAULT_PLATFORM, WAREHOUSES
+
+_Platform: Any = Literal[tuple(WAREHOUSES)]
 
 
 class AdhocLineageConfig(PlatformInstanceConfigMixin, EnvConfigMixin):
-    platform: Platform = Field("snowflake", description="Picks the SQL dialect and the URN rules.")
+    platform: _Platform = Field(DEFAULT_PLATFORM, description="Picks the SQL dialect and the URN rules.")
     convert_urns_to_lowercase: bool | None = Field(None, description="As in the warehouse's stock connector.")
     default_db: str | None = Field(None, description="Used where neither the row nor its session names one.")
     default_schema: str | None = Field(None, description="Likewise; unset means the warehouse's own default.")
@@ -84,9 +87,8 @@ class AdhocLineageConfig(PlatformInstanceConfigMixin, EnvConfigMixin):
 
     @property
     def namespace(self) -> Namespace:
-        log: Any = self.log
         return Namespace(
-            platform="openlineage" if log.type == "openlineage" else self.platform,
+            platform="openlineage" if self.log.type == "openlineage" else self.platform,
             env=self.env,
             platform_instance=self.platform_instance,
             convert_urns_to_lowercase=self.convert_urns_to_lowercase,

@@ -1,11 +1,16 @@
 """What a table is called in its warehouse."""
 
+import re
 from typing import Literal, NamedTuple
 
-Platform = Literal["snowflake", "bigquery", "redshift", "databricks", "postgres"]
+from datahub_lineage_ext.warehouses import WAREHOUSES
+
+# A key of `WAREHOUSES`.
+Platform = str
 TableKind = Literal["table", "view", "materialized_view", "dynamic_table", "external_table"]
 
-_POSTGRES_NAME_BYTES = 63
+# A date, a wildcard, or the suffix that DataHub's connector can be set to put in their place.
+_SHARD = re.compile(r"(?:(?<!\d)\d{4}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])|(?:_\d*)?\*|_yyyymmdd)\Z")
 
 
 class TableName(NamedTuple):
@@ -30,9 +35,32 @@ class TableName(NamedTuple):
 
 def fold(identifier: str, platform: Platform, *, quoted: bool = False) -> str:
     """The spelling under which the warehouse stores an identifier."""
-    if platform in ("redshift", "databricks"):
-        return identifier.lower()
-    if platform == "postgres":
-        name = identifier if quoted else identifier.lower()
-        return name.encode(errors="replace")[:_POSTGRES_NAME_BYTES].decode(errors="ignore")
-    return identifier if quoted or platform == "bigquery" else identifier.upper()
+    naming = WAREHOUSES[platform].naming
+    if naming.case != "as_written" and not (quoted and naming.quotes_keep_case):
+        identifier = identifier.upper() if naming.case == "upper" else identifier.lower()
+    if naming.max_bytes:
+        return identifier.encode(errors="replace")[: naming.max_bytes].decode(errors="ignore")
+    return identifier
+
+
+def unfold(names: tuple[str, ...], platform: str) -> tuple[str, ...]:
+    """Names from DataHub as the warehouse stores them, as far as that can be told. Takes any platform."""
+    naming = WAREHOUSES[platform].naming if platform in WAREHOUSES else None
+    if naming and (not naming.quotes_keep_case or (naming.lower_case_urns and all(n == n.lower() for n in names))):
+        return tuple(fold(name, platform) for name in names)
+    return names
+
+
+def undecorated(table: str) -> str:
+    """A BigQuery table's name without its partition or snapshot decorator, as in `events$20260302`."""
+    return re.split("[$@]", table)[0]
+
+
+def unsharded(name: str, platform: str) -> str:
+    """The dotted name of the dataset that a date shard, wildcard or partition is part of. Takes any platform."""
+    if platform not in WAREHOUSES or not WAREHOUSES[platform].naming.date_shards:
+        return name
+    *qualifiers, table = name.split(".")
+    base, is_shard = _SHARD.subn("", undecorated(table))
+    # As in DataHub's connector, shards that are named by their date alone take the name of their schema.
+    return ".".join([*qualifiers, (base.rstrip("_") if is_shard else base) or "".join(qualifiers[-1:]) or table])

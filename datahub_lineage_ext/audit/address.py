@@ -1,13 +1,11 @@
 """A dataset's URN, taken apart for comparisons that forgive case, instance and env."""
 
-import re
 from sys import intern
 from typing import NamedTuple
 
 from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.catalog.urns import parse_dataset
-
-_SHARD_SUFFIX = re.compile(r"_?(?:\d*\*|\d{8}|yyyymmdd)$")
+from datahub_lineage_ext.names import unsharded
 
 
 class Address(NamedTuple):
@@ -24,7 +22,7 @@ class Address(NamedTuple):
     @property
     def stem(self) -> str:
         """`table`, without the date or wildcard by which producers spell BigQuery's sharded tables differently."""
-        return _SHARD_SUFFIX.sub("", self.table) if self.platform == "bigquery" else self.table
+        return unsharded(self.table, self.platform)
 
     def lies_in(self, namespace: Namespace) -> bool:
         """Whether it is in that warehouse, under any env."""

@@ -13,6 +13,7 @@ from datahub_lineage_ext.catalog.urns import display_name, entity_type
 from datahub_lineage_ext.evidence.model import DROP_GRACE, Evidence, LogCoverage, ObservedEdge, ObservedTable
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.times import iso
+from datahub_lineage_ext.warehouses import WAREHOUSES
 
 Pair = tuple[str, str]
 
@@ -215,7 +216,8 @@ class Estate:
 
 def _can_name(source: Address, target: Address) -> bool:
     """A statement in PostgreSQL stays within its database."""
-    return target.platform != "postgres" or source.table.partition(".")[0] == target.table.partition(".")[0]
+    crosses = target.platform not in WAREHOUSES or WAREHOUSES[target.platform].sessions.cross_database_queries
+    return crosses or source.table.partition(".")[0] == target.table.partition(".")[0]
 
 
 def covered_time(log: LogCoverage | None, start: int, end: int) -> int:

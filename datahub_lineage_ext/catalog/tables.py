@@ -1,6 +1,5 @@
 """One warehouse's tables as the catalog knows them: their URNs, columns and spelling."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,9 +10,10 @@ from datahub_lineage_ext.catalog.marks import is_our_dataset
 from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.catalog.records import Catalog, Record
 from datahub_lineage_ext.catalog.urns import dataset_urn, parse_dataset, top_level_columns
-from datahub_lineage_ext.names import TableName
+from datahub_lineage_ext.names import TableName, unfold, unsharded
+from datahub_lineage_ext.warehouses import WAREHOUSES
+from datahub_lineage_ext.warehouses.base import Warehouse
 
-_SHARD = re.compile(r"(?:(?<!\d)\d{4}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])|(?:_\d*)?\*)$")
 _SHARD_SUFFIX = "_yyyymmdd"
 # A decoded schema is many times the size of what is kept of it.
 _SCHEMAS_AT_ONCE = 500
@@ -54,7 +54,7 @@ class CatalogTables:
     def __init__(self, catalog: Catalog, namespace: Namespace) -> None:
         self._catalog = catalog
         self._namespace = namespace
-        self._snowflake = namespace.platform == "snowflake"
+        self._naming = WAREHOUSES.get(namespace.platform, Warehouse()).naming
         self._urns: dict[TableName, str] = {}
         self._schemas: dict[str, _Schema | None] = {}
         self._styles: dict[str, _Style] = {}
@@ -97,7 +97,7 @@ class CatalogTables:
         names = set()
         for table in self._databases.get(database.lower(), ()):
             if not table.removed and (schema is None or schema.lower() == table.name.schema.lower()):
-                stored_schema, stored_table = self._as_stored(table.name[1:])
+                stored_schema, stored_table = unfold(table.name[1:], self._namespace.platform)
                 names.add(TableName(database, schema or stored_schema, stored_table))
         return sorted(names)
 
@@ -156,16 +156,14 @@ class CatalogTables:
     def _recipe_style(self) -> _Style:
         namespace = self._namespace
         explicit = namespace.convert_urns_to_lowercase
-        has_prefix = namespace.platform_instance and namespace.platform != "bigquery"
+        has_prefix = namespace.platform_instance and self._naming.instance_in_urns
         prefix = f"{namespace.platform_instance}." if has_prefix else ""
-        return _Style(
-            prefix.lower() if explicit else prefix, namespace.env, self._snowflake if explicit is None else explicit
-        )
+        lower = self._naming.lower_case_urns if explicit is None else explicit
+        return _Style(prefix.lower() if explicit else prefix, namespace.env, lower)
 
     def _listed_urn(self, name: TableName) -> str | None:
-        base = self._unsharded(name)
-        for table in (name.table,) if base is None else (name.table, base, base + _SHARD_SUFFIX):
-            text = f"{name.database}.{name.schema}.{table}"
+        base = unsharded(str(name), self._namespace.platform)
+        for text in (base,) if base == str(name) else (str(name), base, base + _SHARD_SUFFIX):
             if candidates := self._by_name.get(text.lower()):
                 spelled = text.lower() if self._style(name.database).lower else text
                 env = self._namespace.env
@@ -174,23 +172,13 @@ class CatalogTables:
 
     def _new_urn(self, name: TableName) -> str:
         style = self._style(name.database)
-        base = self._unsharded(name)
-        text = f"{name.database}.{name.schema}.{name.table if base is None else base + style.shard_suffix}"
-        # On other platforms lower case is the usual spelling, so only a name that was changed shows a conversion.
-        converted = not self._snowflake and name.schema != name.schema.lower()
+        base = unsharded(str(name), self._namespace.platform)
+        text = base if base == str(name) else base + style.shard_suffix
+        # Where the connector keeps the case, a schema that it lists in lower case shows that it was told to convert.
+        converted = not self._naming.lower_case_urns and name.schema != name.schema.lower()
         if style.lower or (converted and (name.database.lower(), name.schema.lower()) in self._lower_schemas):
             text = text.lower()
         return dataset_urn(self._namespace.platform, style.prefix + text, style.env)
-
-    def _unsharded(self, name: TableName) -> str | None:
-        """The table that stands for a BigQuery shard, wildcard or partition; None for any other name."""
-        if self._namespace.platform != "bigquery":
-            return None
-        whole = re.split("[$@]", name.table)[0]
-        base = _SHARD.sub("", whole)
-        if base == whole:
-            return None if whole == name.table else whole
-        return base.rstrip("_") or name.schema
 
     def _style(self, database: str) -> _Style:
         if database not in self._styles:
@@ -205,7 +193,7 @@ class CatalogTables:
         places = Counter((table.prefix, table.env) for table in tables)
         prefix, env = min(places, key=lambda place: (-places[place], place))
         lower_count = sum(str(table.name) == str(table.name).lower() for table in tables)
-        if self._snowflake and 2 * lower_count != len(tables):
+        if self._naming.lower_case_urns and 2 * lower_count != len(tables):
             lower = 2 * lower_count > len(tables)
         else:
             lower = self._recipe_style.lower and 2 * lower_count >= len(tables)
@@ -221,7 +209,7 @@ class CatalogTables:
     def _spelling(self, name: TableName) -> tuple[dict[str, str], bool]:
         """The table's field paths, and whether a column that is not among them is put in lower case."""
         schema = self._schema(name)
-        lower = self._snowflake and (
+        lower = self._naming.lower_case_urns and (
             schema.lower if schema else not name.is_external and self._style(name.database).lower
         )
         self._spellings[name] = schema.paths if schema else {}, lower
@@ -233,12 +221,5 @@ class CatalogTables:
             return None
         observed_at = record.system.get("schemaMetadata", {}).get("lastObserved") or None
         lowered = {name.lower(): path for name, path in paths.items()}
-        columns = CatalogColumns(self._as_stored(tuple(paths)), observed_at)
+        columns = CatalogColumns(unfold(tuple(paths), self._namespace.platform), observed_at)
         return _Schema(columns, lowered | paths, lowered.keys() == paths.keys())
-
-    def _as_stored(self, names: tuple[str, ...]) -> tuple[str, ...]:
-        if self._namespace.platform in ("redshift", "databricks"):
-            return tuple(name.lower() for name in names)
-        if self._snowflake and all(name == name.lower() for name in names):
-            return tuple(name.upper() for name in names)
-        return names

@@ -1,22 +1,13 @@
 """The recipe's `log` block. No module imported here may import an extra."""
 
-from typing import Annotated
+from pkgutil import resolve_name
+from typing import Annotated, Any, Union
 
 from pydantic import Field
 
-from datahub_lineage_ext.logs.bigquery.config import BigQueryLogConfig
-from datahub_lineage_ext.logs.databricks.config import DatabricksLogConfig
 from datahub_lineage_ext.logs.files.config import FileLogConfig
 from datahub_lineage_ext.logs.openlineage.config import OpenLineageLogConfig
-from datahub_lineage_ext.logs.redshift.config import RedshiftLogConfig
-from datahub_lineage_ext.logs.snowflake.config import SnowflakeLogConfig
+from datahub_lineage_ext.warehouses import WAREHOUSES
 
-LogConfig = Annotated[
-    FileLogConfig
-    | SnowflakeLogConfig
-    | BigQueryLogConfig
-    | RedshiftLogConfig
-    | DatabricksLogConfig
-    | OpenLineageLogConfig,
-    Field(discriminator="type"),
-]
+_LIVE = [resolve_name(f"{__package__}.{each.log.config}") for each in WAREHOUSES.values() if each.log.config]
+LogConfig: Any = Annotated[Union[(FileLogConfig, *_LIVE, OpenLineageLogConfig)], Field(discriminator="type")]

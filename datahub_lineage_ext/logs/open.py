@@ -1,26 +1,19 @@
 """From the recipe's `log` block to its reader."""
 
 from pkgutil import resolve_name
-from typing import get_args
 
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.logs.config import LogConfig
 from datahub_lineage_ext.logs.reader import LogReader, ReadContext
-from datahub_lineage_ext.names import Platform
+from datahub_lineage_ext.warehouses import WAREHOUSES
 
 # Imported on use. Each is called with the config and the context.
-_READERS = {
-    "file": "files.reader:FileReader",
-    "snowflake": "snowflake.reader:SnowflakeReader",
-    "bigquery": "bigquery.reader:BigQueryReader",
-    "redshift": "redshift.reader:RedshiftReader",
-    "databricks": "databricks.reader:DatabricksReader",
-    "openlineage": "openlineage.reader:OpenLineageReader",
-}
+_READERS = {"file": "files.reader:FileReader", "openlineage": "openlineage.reader:OpenLineageReader"}
+_READERS |= {name: warehouse.log.reader for name, warehouse in WAREHOUSES.items() if warehouse.log.reader}
 
 
 def open_reader(config: LogConfig, context: ReadContext) -> LogReader:
-    if config.type in get_args(Platform) and config.type != context.platform:
+    if config.type in WAREHOUSES and config.type != context.platform:
         raise LineageError(
             f"`log.type` is {config.type} but `platform` is {context.platform}. Set `platform: {config.type}`."
         )

@@ -11,10 +11,10 @@ from datahub_lineage_ext.logs.entries import BadRow, LogEntry
 from datahub_lineage_ext.logs.spool import Spool
 from datahub_lineage_ext.mining.tally import Tally
 from datahub_lineage_ext.names import TableName
-from datahub_lineage_ext.replay.dialect_rules import RULES
 from datahub_lineage_ext.replay.sources import Defaults
 from datahub_lineage_ext.replay.statement import Outcome, Statement, StatementKind
 from datahub_lineage_ext.sql.triage import tables_named, triage
+from datahub_lineage_ext.warehouses import WAREHOUSES
 
 OUTCOME_OF: dict[StatementKind, Outcome] = {
     "read": "read_only",
@@ -47,7 +47,7 @@ class Intake:
         self.period: tuple[int, int] | None = None
         self.newest = 0
         self._defaults = defaults
-        self._rules = RULES[defaults.platform]
+        self._warehouse = WAREHOUSES[defaults.platform]
         self._tally = tally
         self._on_bad_row = on_bad_row
         self._spool = Spool(Row)
@@ -80,14 +80,14 @@ class Intake:
                 key = (entry.database, entry.schema, parts)
                 if self._reads.get(key, 0) < time:
                     self._reads[key] = time
-        if self._rules.has_result_scan or self.is_replayed(kind, entry):
+        if self._warehouse.sessions.has_result_scan or self.is_replayed(kind, entry):
             self._keep(entry, kind, time)
         else:
             tally.counts[OUTCOME_OF[kind]] += 1
 
     def is_replayed(self, kind: StatementKind, entry: LogEntry) -> bool:
         if kind == "failed":
-            return self._rules.error_aborts_transaction or self._rules.reported_lineage_lacks_status
+            return self._warehouse.transactions.error_aborts or self._warehouse.log.reported_lineage_lacks_status
         return kind == "effect" or bool(entry.reported)
 
     def sessions(self) -> Iterator[tuple[str, Iterator[Row]]]:
@@ -106,7 +106,9 @@ class Intake:
         defaults, reads = self._defaults, dict[TableName, int]()
         for (database, schema, parts), time in self._reads.items():
             database = parts[-3] if len(parts) > 2 else database or defaults.database
-            schema = (parts[-2] if len(parts) > 1 else schema or defaults.schema) or self._rules.default_schema
+            schema = (
+                parts[-2] if len(parts) > 1 else schema or defaults.schema
+            ) or self._warehouse.sessions.default_schema
             if database and schema and parts[-1]:
                 name = TableName(database, schema, parts[-1])
                 reads[name] = max(time, reads.get(name, 0))

@@ -28,11 +28,11 @@ from datahub_lineage_ext.mining.schemas import TodaysSchemas
 from datahub_lineage_ext.mining.staging import Staging
 from datahub_lineage_ext.mining.tally import Tally
 from datahub_lineage_ext.names import TableName, fold
-from datahub_lineage_ext.replay.dialect_rules import RULES
 from datahub_lineage_ext.replay.metastore import Metastore
 from datahub_lineage_ext.replay.replayer import Replayer
 from datahub_lineage_ext.replay.sources import Defaults
 from datahub_lineage_ext.times import DAY, HOUR, iso
+from datahub_lineage_ext.warehouses import WAREHOUSES
 
 logger = logging.getLogger(__name__)
 
@@ -135,7 +135,7 @@ class Mining:
         def is_known_name(row: Row, parts: tuple[str, ...]) -> bool:
             """A table, a schema, a database, or a new table in a known schema."""
             database = row.entry.database or defaults.database or ""
-            schema = row.entry.schema or defaults.schema or RULES[defaults.platform].default_schema or ""
+            schema = row.entry.schema or defaults.schema or WAREHOUSES[defaults.platform].sessions.default_schema or ""
             if len(parts) > 1:
                 return metastore.has_schema((database, *parts)[-3:-1]) or metastore.has_schema(parts)
             is_container = metastore.has_schema((database, *parts)) or bool(metastore.names_under(parts))

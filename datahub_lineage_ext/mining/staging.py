@@ -90,7 +90,9 @@ class Staging:
             text = row.entry.text or ""
             if row.kind == "effect":
                 if "last_query_id" in text.lower():
-                    text = pin_query_ids(text, partial(self._query_id_at, session, recent), RESULT_TAIL)
+                    text = pin_query_ids(
+                        text, self.config.platform, partial(self._query_id_at, session, recent), RESULT_TAIL
+                    )
                 text = variables.resolve(text, row.time)
                 if idle and "result_scan" in text.lower():
                     yield from (_Candidate(session, read, read.entry.text or "") for read in _scanned(idle, text))

@@ -6,8 +6,11 @@ from datahub_lineage_ext.catalog.urns import parse_dataset, simple_path
 from datahub_lineage_ext.config import AdhocLineageConfig
 from datahub_lineage_ext.evidence.model import Evidence
 from datahub_lineage_ext.logs.openlineage.naming import DatasetName, dataset_name
+from datahub_lineage_ext.names import unfold
+from datahub_lineage_ext.warehouses import WAREHOUSES
 
-_SCHEMES = {"databricks": "unitycatalog", "gcs": "gs", "mssql": "sqlserver", "athena": "awsathena"}
+_SCHEMES = {"gcs": "gs", "mssql": "sqlserver", "athena": "awsathena"}
+_SCHEMES |= {name: scheme for name, each in WAREHOUSES.items() for scheme in each.naming.openlineage_schemes[:1]}
 _BLOB_HOST = ".blob.core.windows.net"
 
 
@@ -16,7 +19,7 @@ class OutgoingNames:
         """`namespaces` is by platform."""
         self._tables = evidence.tables
         self._config = config
-        self._namespaces = {"bigquery": "bigquery", **_account_namespace(config), **namespaces}
+        self._namespaces = namespaces
         # Each platform whose host nobody told, with the namespace that stood in.
         self.assumed: dict[str, str] = {}
 
@@ -30,30 +33,21 @@ class OutgoingNames:
         if platform in ("s3", "gcs", "file"):
             return _from_url(f"{_SCHEMES.get(platform, platform)}://{name}")
         if platform == self._config.platform:
-            name = _as_stored(".".join(name.split(".")[-3:]), platform)
+            name = ".".join(unfold(tuple(name.split(".")[-3:]), platform))
         return DatasetName(self._namespace(platform), name)
 
     def field(self, urn: str, path: str) -> str:
         key = parse_dataset(urn)
-        return _as_stored(simple_path(path), key.platform if key else "")
+        return unfold((simple_path(path),), key.platform if key else "")[0]
 
     def _namespace(self, platform: str) -> str:
         if platform in self._namespaces:
             return self._namespaces[platform]
+        from_recipe = WAREHOUSES[platform].naming.openlineage_namespace if platform in WAREHOUSES else None
+        if from_recipe and (namespace := from_recipe(self._config.log)):
+            return namespace
         instance = self._config.platform_instance if platform == self._config.platform else None
         return self.assumed.setdefault(platform, f"{_SCHEMES.get(platform, platform)}://{instance or 'default'}")
-
-
-def _as_stored(name: str, platform: str) -> str:
-    """DataHub spells Snowflake's names in lower case."""
-    return name.upper() if platform == "snowflake" and name.islower() else name
-
-
-def _account_namespace(config: AdhocLineageConfig) -> dict[str, str]:
-    account = config.log.connection.get("account_id") if config.log.type == "snowflake" else None
-    if not account:
-        return {}
-    return {"snowflake": f"snowflake://{str(account).rpartition('://')[2].partition('.snowflakecomputing.')[0]}"}
 
 
 def _from_url(url: str) -> DatasetName:

@@ -21,7 +21,7 @@ def change_container(writer: Writer, step: ChangeContainer) -> None:
     if step.action == "clone":
         _clone(writer, step, container)
     elif step.action in ("rename", "swap"):
-        stays = scope.rules.rename_keeps_schema and len(step.other) < len(container)
+        stays = scope.warehouse.ddl.rename_keeps_schema and len(step.other) < len(container)
         other = (container[0], *step.other) if stays else scope.container(step.other, step.container)
         moves = {name: _relocated(name, other) for name in _live_names(scope, container)}
         if step.action == "swap":

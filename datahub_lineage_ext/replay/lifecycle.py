@@ -2,8 +2,7 @@
 
 from msgspec.structs import replace
 
-from datahub_lineage_ext.logs.bigquery.shards import is_date_shard
-from datahub_lineage_ext.names import TableName
+from datahub_lineage_ext.names import TableName, unsharded
 from datahub_lineage_ext.replay.content import EMPTY, ColumnFeed, best_flows
 from datahub_lineage_ext.replay.lineage import follow_renames
 from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
@@ -34,7 +33,7 @@ def drop(scope: Scope, step: Drop) -> None:
     if place.temporary:
         scope.session.temporary.pop(place.name, None)
         return
-    if scope.rules.has_date_shards and is_date_shard(place.name.table):
+    if not place.name.is_external and unsharded(str(place.name), scope.defaults.platform) != str(place.name):
         state = scope.metastore.state(place.name)
         if state is None or state.created_at is None:
             # The log did not see this shard made, so it cannot know that its dataset has no others.
@@ -46,7 +45,7 @@ def drop_name(scope: Scope, name: TableName, container: tuple[str, ...] = (), *,
     doomed = [name]
     while doomed:
         table = _drop_one(scope, doomed.pop(), container)
-        if table and cascade and scope.rules.cascade_drops_views:
+        if table and cascade and scope.warehouse.ddl.views_bind_to_tables:
             doomed += _dependent_views(scope, table)
 
 
@@ -74,7 +73,7 @@ def rename(scope: Scope, step: Rename) -> None:
     parts = step.to.parts
     if place.name.is_external:
         name = TableName.external(parts[-1])
-    elif scope.rules.rename_keeps_schema:
+    elif scope.warehouse.ddl.rename_keeps_schema:
         name = TableName(*(*place.name[:2], *parts)[: 3 - len(parts)], *parts[-3:])
     else:
         name = scope.new(TableRef(parts, step.target.kind)).name
@@ -205,7 +204,7 @@ def _vacate(scope: Scope, name: TableName) -> Table:
 
 
 def _keep_recoverable(scope: Scope, state: NameState, dropped: Dropped) -> None:
-    if scope.rules.has_undrop:
+    if scope.warehouse.ddl.has_undrop:
         state.recoverable = (*state.recoverable[1 - _MOST_RECOVERABLE :], dropped)
 
 

@@ -12,7 +12,6 @@ from datahub_lineage_ext.replay import lifecycle
 from datahub_lineage_ext.replay.actions import actions_of, flat_steps
 from datahub_lineage_ext.replay.containers import change_container
 from datahub_lineage_ext.replay.content import EMPTY
-from datahub_lineage_ext.replay.dialect_rules import RULES
 from datahub_lineage_ext.replay.metastore import Metastore
 from datahub_lineage_ext.replay.reading import Bindings, Reader, SavedResult
 from datahub_lineage_ext.replay.results import RESULT_TAIL, UnknownResultError, find_result, lost_a_table
@@ -28,6 +27,7 @@ from datahub_lineage_ext.sql.bound import Relation
 from datahub_lineage_ext.sql.plan import Plan, Step
 from datahub_lineage_ext.sql.refs import TableRef
 from datahub_lineage_ext.times import DAY
+from datahub_lineage_ext.warehouses import WAREHOUSES
 
 _TRANSACTION_IDLE_LIMIT = DAY
 # Scripts hold statements that their plan does not list as children, such as USE.
@@ -68,9 +68,9 @@ class Replayer:
         self._metastore = metastore
         self._journal = journal
         self._defaults = defaults
-        self._rules = RULES[defaults.platform]
+        self._warehouse = WAREHOUSES[defaults.platform]
         self._report = report
-        self._bindings = Bindings(self._rules.has_bare_variables)
+        self._bindings = Bindings(self._warehouse.scripts.variables == "bare")
 
     def likely_names(self, statements: Sequence[Statement]) -> set[TableName]:
         """The tables whose schemas these statements will probably need, so that they can be fetched together."""
@@ -91,7 +91,7 @@ class Replayer:
         session = self._metastore.session(statement.session, statement.time)
         transactions = Transactions(
             session,
-            self._rules,
+            self._warehouse,
             partial(self._perform, session, statement.time),
             lambda action: self._report(action.statement, "rolled_back"),
         )
@@ -109,10 +109,10 @@ class Replayer:
 
     def _submit(self, statement: Statement, plan: Plan, session: Session, transactions: Transactions) -> None:
         actions = actions_of(statement, plan)
-        if self._rules.request_is_transaction and len(plan.steps) > 1 and session.pending is None:
+        if self._warehouse.transactions.one_per_request and len(plan.steps) > 1 and session.pending is None:
             actions = _as_one_transaction(actions)
         for action in actions:
-            if self._rules.ddl_commits and (session.pending is not None or not session.autocommit):
+            if self._warehouse.transactions.ddl_commits and (session.pending is not None or not session.autocommit):
                 # The action will wait for a commit, and a USE in between must not move it.
                 scope = Scope(self._metastore, self._defaults, session, statement)
                 statement = replace(statement, database=scope.database, schema=scope.schema)
@@ -126,7 +126,7 @@ class Replayer:
 
     def _switches_context(self, step: Step) -> bool:
         if isinstance(step, steps.ChangeContainer):
-            return self._rules.create_switches_context and step.action in ("create", "clone")
+            return self._warehouse.ddl.create_switches_context and step.action in ("create", "clone")
         return isinstance(step, steps.UseContext)
 
     def _switch_context(self, scope: Scope, step: Step) -> None:
@@ -138,14 +138,14 @@ class Replayer:
             database = step.name[0]
         elif isinstance(step, steps.ChangeContainer):
             database, schema = step.name[0] if len(step.name) > 1 else None, step.name[-1]
-        if self._rules.has_result_scan:
+        if self._warehouse.sessions.has_result_scan:
             former = (scope.statement.time, scope.session.database, scope.session.schema)
             scope.session.former_contexts = (*scope.session.former_contexts[-RESULT_TAIL:], former)
         scope.session.database = scope.database if database is None else database
-        scope.session.schema = (self._rules.default_schema or scope.schema) if schema is None else schema
+        scope.session.schema = (self._warehouse.sessions.default_schema or scope.schema) if schema is None else schema
 
     def _has_logged_children(self, statement: Statement, plan: Plan) -> bool:
-        if not (plan.children and self._rules.logs_script_children):
+        if not (plan.children and self._warehouse.log.shows_script_statements):
             return False
         self.last_script_time = statement.time
         count = len(plan.steps) + _SCRIPT_SLACK

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from datahub_lineage_ext.confidence import Signal, Signals
 from datahub_lineage_ext.names import TableName, fold
-from datahub_lineage_ext.replay.dialect_rules import RULES
 from datahub_lineage_ext.replay.metastore import Metastore
 from datahub_lineage_ext.replay.sources import Defaults
 from datahub_lineage_ext.replay.state import Session, Table
 from datahub_lineage_ext.replay.statement import Statement
 from datahub_lineage_ext.sql.bound import Relation
 from datahub_lineage_ext.sql.refs import TableRef
+from datahub_lineage_ext.warehouses import WAREHOUSES
 
 _GUESSED = (Signal("search_path_guess"),)
 _NEWER = (Signal("schema_newer_than_statement"),)
@@ -30,11 +30,13 @@ class Scope:
     def __init__(self, metastore: Metastore, defaults: Defaults, session: Session, statement: Statement) -> None:
         self.metastore = metastore
         self.defaults = defaults
-        self.rules = RULES[defaults.platform]
+        self.warehouse = WAREHOUSES[defaults.platform]
         self.session = session
         self.statement = statement
         self.database = _first_given(statement.database, session.database, defaults.database)
-        self.schema = _first_given(statement.schema, session.schema, defaults.schema, self.rules.default_schema)
+        self.schema = _first_given(
+            statement.schema, session.schema, defaults.schema, self.warehouse.sessions.default_schema
+        )
 
     def inside(self, view: TableName) -> "Scope":
         scope = Scope(self.metastore, self.defaults, self.session, self.statement)
@@ -53,16 +55,16 @@ class Scope:
         """Where CREATE puts a table."""
         if ref.kind == "url":
             return self.target(ref)
-        if not self.rules.temporary_in_schema and (temporary or self._is_marked_temporary(ref)):
+        if not self.warehouse.sessions.temporary_in_schema and (temporary or self._is_marked_temporary(ref)):
             return ResolvedTable(TableName.external(ref.parts[-1]), True)
         ref = self._as_reported(ref, written=True)
         return ResolvedTable(
-            self._candidates(ref)[0] if self.rules.path_finds_targets else self.qualify(ref), temporary
+            self._candidates(ref)[0] if self.warehouse.sessions.has_search_path else self.qualify(ref), temporary
         )
 
     def target(self, ref: TableRef) -> ResolvedTable:
         """The table that DML or DDL changes."""
-        return self._find(ref, search=self.rules.path_finds_targets, written=True)
+        return self._find(ref, search=self.warehouse.sessions.has_search_path, written=True)
 
     def source(self, ref: TableRef) -> ResolvedTable:
         return self._find(ref, search=True)
@@ -91,7 +93,7 @@ class Scope:
     def _find(self, ref: TableRef, *, search: bool, written: bool = False) -> ResolvedTable:
         if ref.kind == "url":
             return ResolvedTable(TableName.external(ref.parts[0]))
-        if ref.kind == "table" and not self.rules.temporary_in_schema:
+        if ref.kind == "table" and not self.warehouse.sessions.temporary_in_schema:
             bare = TableName.external(ref.parts[-1])
             if self._is_marked_temporary(ref) or (len(ref.parts) == 1 and bare in self.session.temporary):
                 return ResolvedTable(bare, True)
@@ -102,7 +104,7 @@ class Scope:
                 return ResolvedTable(name, True)
             if len(candidates) == 1 or self.metastore.exists(name) or self._is_reported(name):
                 return ResolvedTable(name)
-        if self.rules.path_finds_targets and ref.parts[0].startswith("pg_"):
+        if self.warehouse.sessions.has_search_path and ref.parts[0].startswith("pg_"):
             return ResolvedTable(candidates[0]._replace(schema="pg_catalog"))
         was_set = self.session.search_path or self.defaults.search_path
         return ResolvedTable(candidates[0], False, _GUESSED if was_set else ())
@@ -111,7 +113,7 @@ class Scope:
         if len(ref.parts) == 1:
             return ref.parts[0].startswith("#")
         schema = ref.parts[-2].lower()
-        return schema in self.rules.temporary_schemas or schema.startswith("pg_temp_")
+        return schema in self.warehouse.sessions.temporary_schemas or schema.startswith("pg_temp_")
 
     def _as_reported(self, ref: TableRef, *, written: bool) -> TableRef:
         """Where the row gives no context, the reported lineage tells which table a short name meant."""
@@ -133,7 +135,7 @@ class Scope:
     def _search_path(self) -> list[tuple[str, ...]]:
         path = self.session.search_path or self.defaults.search_path
         if path is None:
-            uses_own = self.rules.path_finds_targets and not (self.statement.schema or self.defaults.schema)
+            uses_own = self.warehouse.sessions.has_search_path and not (self.statement.schema or self.defaults.schema)
             path = (("$user",), ("$public",)) if uses_own else (("$current",), ("$public",))
         schemas = (self._schema_on_path(entry) for entry in path)
         return [schema for schema in schemas if schema]
@@ -145,16 +147,16 @@ class Scope:
                 raise NoContextError
             return (self.schema,)
         if word == "$public":
-            return (self.rules.fallback_schema,) if self.rules.fallback_schema else None
+            return (self.warehouse.sessions.fallback_schema,) if self.warehouse.sessions.fallback_schema else None
         if word == "$user":
             user = fold(self.statement.user, self.defaults.platform, quoted=True)
             return (user,) if self.database and self.metastore.has_schema((self.database, user)) else None
-        return entry if word and word not in ("pg_catalog", *self.rules.temporary_schemas) else None
+        return entry if word and word not in ("pg_catalog", *self.warehouse.sessions.temporary_schemas) else None
 
     def qualify(self, ref: TableRef) -> TableName:
         *qualifiers, table = ref.parts
         database = qualifiers[-2] if len(qualifiers) > 1 else self.database
-        schema = (qualifiers[-1] or self.rules.default_schema) if qualifiers else self.schema
+        schema = (qualifiers[-1] or self.warehouse.sessions.default_schema) if qualifiers else self.schema
         if not database or not schema:
             raise NoContextError
         return TableName(database, schema, f"@{table}" if ref.kind == "stage" else table)

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
-from datahub_lineage_ext.replay.dialect_rules import DialectRules
 from datahub_lineage_ext.replay.state import Action, Session
 from datahub_lineage_ext.sql.plan import Clear, Other, Review, SearchPath, Select, Transaction, UseContext, Write
+from datahub_lineage_ext.warehouses.base import Warehouse
 
 
 class Transactions:
     def __init__(
-        self, session: Session, rules: DialectRules, perform: Callable[[Action], None], undo: Callable[[Action], None]
+        self, session: Session, warehouse: Warehouse, perform: Callable[[Action], None], undo: Callable[[Action], None]
     ) -> None:
         self._session = session
-        self._rules = rules
+        self._rules = warehouse.transactions
         self._perform = perform
         self._undo = undo
 
@@ -31,7 +31,7 @@ class Transactions:
             session.pending.append(action)
 
     def fail(self) -> None:
-        if self._session.pending is not None and self._rules.error_aborts_transaction:
+        if self._session.pending is not None and self._rules.error_aborts:
             self._session.aborted = True
 
     def abandon(self) -> None:

@@ -46,7 +46,7 @@ class Writer:
             self.clone(place, scope.source(step.clone), step.kind)
             return
         if step.body:
-            own_schema = step.kind in _DEFINED_BY_QUERY and scope.rules.views_resolve_in_own_schema
+            own_schema = step.kind in _DEFINED_BY_QUERY and scope.warehouse.ddl.views_resolve_in_own_schema
             reader = self._reader.inside(place.name) if own_schema else self._reader
             reading = reader.bind(step.body, scope.todays_relation(place), creating=True)
             if step.empty:
@@ -111,7 +111,7 @@ class Writer:
             reading, table.columns_at = reading._replace(understood=False), None
         if (
             table.kind in _DEFINED_BY_QUERY
-            and scope.rules.cascade_drops_views
+            and scope.warehouse.ddl.views_bind_to_tables
             and not (place.temporary or late_binding)
         ):
             for feed in reading.feeds:

@@ -60,8 +60,8 @@ class _Planner:
     def _script(self, sql: Sql, *, procedural: bool, truncated: bool, inner: bool) -> list[Step]:
         nodes = read_script(sql, procedural=procedural)
         leaves = list(flattened(nodes))
-        # Snowflake marks a variable in SQL with a colon.
-        variables = {leaf.name for leaf in leaves if isinstance(leaf, Assignment) and sql.platform != "snowflake"}
+        look_like_columns = sql.warehouse.scripts.variables != "prefixed"
+        variables = {leaf.name for leaf in leaves if isinstance(leaf, Assignment) and look_like_columns}
         cut = truncated or sql.outline.endswith(CUT)
         is_script = inner or nodes != [StatementSpan(0, len(sql.text))]
         script = _Script(sql, ParsedBodies(variables), cut, is_script)

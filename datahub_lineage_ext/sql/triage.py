@@ -6,6 +6,8 @@ from typing import Literal
 from datahub_lineage_ext.names import Platform
 from datahub_lineage_ext.sql.text.outline import Sql
 from datahub_lineage_ext.sql.text.tables import tables_read
+from datahub_lineage_ext.warehouses import WAREHOUSES
+from datahub_lineage_ext.warehouses.syntax import ScriptSyntax
 
 Kind = Literal["read", "other", "effect"]
 
@@ -27,29 +29,29 @@ _SETTING = re.compile(r"\s*(?:set|reset)\s(?!.*\b(?:search_path|schema|all|autoc
 
 def triage(text: str, platform: Platform) -> Kind:
     """`read`: one query that writes nothing. `other`: surely nothing for replay. `effect`: anything else."""
-    lowered = text.lower()
+    lowered, scripts = text.lower(), WAREHOUSES[platform].scripts
     query = _QUERY.match(lowered)
-    if query and not _looks_busy(lowered, platform, may_write=bool(query[1])):
+    if query and not _looks_busy(lowered, scripts, may_write=bool(query[1])):
         return "read"
     if lowered.startswith(_CHANGES):
         return "effect"
     outline = Sql.of(text, platform).outline.rstrip("; \t\r\n\f")
-    if ";" in outline or (platform == "snowflake" and "->>" in outline):
+    if ";" in outline or (scripts.chains_statements and "->>" in outline):
         return "effect"
     if _QUERY.match(outline):
         return "effect" if _WRITES.search(outline) else "read"
-    if _NOTHING.match(outline) or (platform in ("postgres", "redshift") and _SETTING.match(outline)):
+    if _NOTHING.match(outline) or (scripts.variables == "none" and _SETTING.match(outline)):
         return "other"
     return "effect"
 
 
-def _looks_busy(lowered: str, platform: Platform, *, may_write: bool) -> bool:
+def _looks_busy(lowered: str, scripts: ScriptSyntax, *, may_write: bool) -> bool:
     """Judges by substrings alone, wherever they stand."""
     if "into" in lowered or "set_config" in lowered or ";" in lowered.rstrip()[:-1]:
         return True
     if may_write and any(word in lowered for word in ("insert", "update", "delete", "merge", "call")):
         return True
-    return platform == "snowflake" and "->>" in lowered
+    return scripts.chains_statements and "->>" in lowered
 
 
 def tables_named(text: str, platform: Platform) -> list[tuple[str, ...]]:

@@ -9,6 +9,7 @@ from datahub_lineage_ext.sql.text.cursor import UNKNOWN
 from datahub_lineage_ext.sql.text.outline import Sql, string_literal
 from datahub_lineage_ext.sql.text.script import is_statement
 from datahub_lineage_ext.sql.text.substitution import substituted
+from datahub_lineage_ext.warehouses import WAREHOUSES
 
 _SETS_NOTHING = re.compile(r"\s*(?:create|insert|merge|update|delete|with|select|alter|copy|drop (?!temp))", re.I)
 _LAST_QUERY_ID = re.compile(r"\blast_query_id\s*\(\s*(-?\d{1,9})?\s*\)")
@@ -20,22 +21,22 @@ def resolve_variables(text: str, platform: Platform, variables: dict[str, str]) 
         return text
     text = substituted(Sql.of(text, platform), variables)
     for name, value in list(variables.items()):
-        local_to_block = platform == "snowflake" and name.isidentifier()
+        local_to_block = WAREHOUSES[platform].scripts.variables == "prefixed" and name.isidentifier()
         if local_to_block or UNKNOWN in value:
             del variables[name]
     return text
 
 
-def pin_query_ids(text: str, id_at: Callable[[int], str | None], reach: int) -> str:
+def pin_query_ids(text: str, platform: Platform, id_at: Callable[[int], str | None], reach: int) -> str:
     """Puts in the id for each LAST_QUERY_ID that a variable keeps, or that is not one of the last `reach`."""
-    outline = Sql.of(text, "snowflake").outline
+    outline = Sql.of(text, platform).outline
     if ";" in outline.rstrip("; \t\r\n\f"):
         return text
     is_kept = outline.lstrip().startswith("set")
     for call in reversed(list(_LAST_QUERY_ID.finditer(outline))):
         index = int(call[1] or -1)
         if (is_kept or not -reach <= index < 0) and (query_id := id_at(index)):
-            text = text[: call.start()] + string_literal(query_id, "snowflake", plain=True) + text[call.end() :]
+            text = text[: call.start()] + string_literal(query_id, platform, plain=True) + text[call.end() :]
     return text
 
 

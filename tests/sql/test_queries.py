@@ -5,16 +5,15 @@ ones that they list. The tables in `SCHEMAS` are known and all others are not. O
 """
 
 from pathlib import Path
-from typing import get_args
 
 import pytest
 import yaml
 
 from datahub_lineage_ext.confidence import score
-from datahub_lineage_ext.names import Platform
 from datahub_lineage_ext.sql.bound import ALL
 from datahub_lineage_ext.sql.plan import Create, Review, Write
 from datahub_lineage_ext.sql.planner import plan_statement
+from datahub_lineage_ext.warehouses import WAREHOUSES
 from tests.support.binding import bound_step
 
 SCHEMAS = {
@@ -33,7 +32,7 @@ CASES = [
     pytest.param(case, platform, id=f"{platform}/{case['id']}")
     for path in sorted((Path(__file__).parents[1] / "cases" / "queries").glob("*.yml"))
     for case in yaml.load(path.read_text(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    for platform in case.get("platforms", get_args(Platform) if path.stem == "shared" else [path.stem])
+    for platform in case.get("platforms", WAREHOUSES if path.stem == "shared" else [path.stem])
 ]
 
 

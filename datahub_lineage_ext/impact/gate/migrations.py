@@ -11,6 +11,7 @@ from datahub_lineage_ext.sql.binding import bind
 from datahub_lineage_ext.sql.bound import Relation
 from datahub_lineage_ext.sql.planner import plan_statement
 from datahub_lineage_ext.sql.refs import TableRef
+from datahub_lineage_ext.warehouses import WAREHOUSES
 
 
 @dataclass(eq=False)
@@ -122,7 +123,7 @@ class Migration:
         if isinstance(step, plan.Drop):
             self._tables[key] = None
         elif isinstance(step, plan.Rename):
-            stays = self._platform != "snowflake" or not self._schemas[0]
+            stays = WAREHOUSES[self._platform].ddl.rename_keeps_schema or not self._schemas[0]
             to = _qualify(step.to.parts, key[:2] if stays else (self._database or key[0], self._schemas[0]), 3)
             self._move([(key, to)])
         elif isinstance(step, plan.Swap):

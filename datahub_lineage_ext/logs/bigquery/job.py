@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from datahub_lineage_ext.logs.entries import LogEntry, ReportedWrite
-from datahub_lineage_ext.names import TableName
+from datahub_lineage_ext.names import TableName, undecorated
 
 _OVERWRITES = frozenset({"WRITE_TRUNCATE", "WRITE_TRUNCATE_DATA", "WRITE_EMPTY"})
 _FILLS_TABLE = frozenset({"SELECT", "CREATE_TABLE_AS_SELECT", "INSERT", "MERGE", "UPDATE"})
@@ -12,8 +12,6 @@ _SELECT = re.compile(r"[\s(]*(?:select|with)\b", re.IGNORECASE)
 _BARE_NAME = re.compile(
     r"\b(?:from|join|using|into|insert|merge|update|table|view|exists)\s+(?=([\w*]+)(?![\w*.-]))", re.IGNORECASE
 )
-# A partition or a point in time.
-_DECORATOR = re.compile(r"[$@].*")
 
 
 @dataclass
@@ -122,7 +120,7 @@ def _enclose(text: str, mark: str) -> str:
 
 
 def _plain(table: TableName) -> TableName:
-    return table._replace(table=_DECORATOR.sub("", table.table))
+    return table._replace(table=undecorated(table.table))
 
 
 def _is_temporary(table: TableName) -> bool:

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import chain, islice
+from pkgutil import resolve_name
 from typing import Any
 
 from datahub_lineage_ext.errors import LineageError
@@ -16,13 +17,14 @@ from datahub_lineage_ext.logs.files.headers import Headers, Record, Unread
 from datahub_lineage_ext.logs.files.json_records import json_records
 from datahub_lineage_ext.logs.files.layout import Layout
 from datahub_lineage_ext.logs.files.locate import LogFile, locate
+from datahub_lineage_ext.logs.files.neutral import NeutralLayout
 from datahub_lineage_ext.logs.files.parquet import parquet_records
 from datahub_lineage_ext.logs.files.progress import FileRead, Progress
-from datahub_lineage_ext.logs.files.registry import layouts_for
 from datahub_lineage_ext.logs.reader import ConnectionCheck, LogReader, ReadContext
 from datahub_lineage_ext.logs.timestamps import TimeReader
 from datahub_lineage_ext.logs.values import BadValue
 from datahub_lineage_ext.times import DAY
+from datahub_lineage_ext.warehouses import WAREHOUSES
 
 _ROWS_CHECKED = 100
 
@@ -91,7 +93,9 @@ class FileReader(LogReader):
         return chain(*lists) if lists else None
 
     def _open_layouts(self) -> list[Layout]:
-        return [layout(self.context, self._times) for layout in layouts_for(self.context.platform)]
+        names = WAREHOUSES[self.context.platform].log.layouts
+        own = [resolve_name(f"datahub_lineage_ext.logs.{name}") for name in names]
+        return [layout(self.context, self._times) for layout in (*own, NeutralLayout)]
 
     def _read(self, file: LogFile, outcome: _Outcome) -> Iterator[LogEntry | BadRow]:
         self._times.start_file(partial(self._cells, file))

@@ -5,32 +5,32 @@ import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from datahub.emitter.mce_builder import make_dataset_urn_with_platform_instance
 
 from datahub_lineage_ext.logs.openlineage.config import NamespaceConfig
 from datahub_lineage_ext.logs.origin import IN_MEMORY, is_scratch_name
 from datahub_lineage_ext.logs.reader import ReadContext
-from datahub_lineage_ext.names import Platform, TableName
+from datahub_lineage_ext.names import TableName, unsharded
+from datahub_lineage_ext.warehouses import WAREHOUSES
+from datahub_lineage_ext.warehouses.base import Warehouse
 
 # By scheme. Any other scheme is its platform's name.
 _PLATFORMS = {
     **dict.fromkeys(("s3a", "s3n"), "s3"),
     **dict.fromkeys(("abfs", "abfss", "wasb", "wasbs"), "abs"),
-    **dict.fromkeys(("unitycatalog", "unity-catalog"), "databricks"),
+    **{scheme: name for name, warehouse in WAREHOUSES.items() for scheme in warehouse.naming.openlineage_schemes},
     "arn": "glue",
     "awsathena": "athena",
     "gs": "gcs",
-    "postgresql": "postgres",
     "sqlserver": "mssql",
 }
 _STORES = frozenset({"s3", "gcs", "abs", "hdfs", "dbfs", "file"})
 # A symlink names Spark's own catalog by the folder of its warehouse, and Iceberg's by the address of its API.
 _CATALOGS = {**dict.fromkeys((*_STORES, "thrift"), "hive"), "http": "iceberg", "https": "iceberg"}
-_WAREHOUSES = frozenset(get_args(Platform))
 # A namespace without a scheme is somebody's label, unless it is one of these.
-_BARE = {*_STORES, *_WAREHOUSES, "unity-catalog", "hive", "kafka", "pubsub"}
+_BARE = {*_STORES, *WAREHOUSES, "unity-catalog", "hive", "kafka", "pubsub"}
 
 _SCHEME = re.compile(r"(?:jdbc:)?([a-z][a-z0-9_-]*)(?:\+\w+)?(:|\Z)")
 _LOGIN = re.compile(r"(?<=://).*@")
@@ -41,7 +41,6 @@ _AZURE_KEY = re.compile(r":(?!//).*(?=@)")
 _QUERY = re.compile(r"\(\s*(?:select|with)\s|\A\s*select\s.*\sfrom\s", re.IGNORECASE | re.DOTALL)
 _DATE = r"(?:19|20)\d\d(?:[-_/]?(?:0[1-9]|1[0-2])[-_/]?[0-3]\d(?:[T_/ -]?[\d:.+Z-]{2,24})?|[-/](?:0[1-9]|1[0-2]))"
 _PARTITION = re.compile(rf"/(?:[^/=]+=|[^/*]*\*|{_DATE}(?:/|\Z)|part-\d{{5}})")
-_SHARD = re.compile(r"_(?:(?:19|20)\d\d[01]\d[0-3]\d|\d*\*)\Z|[$@].*")
 _PART = re.compile(r'"((?:[^"]|"")+)"(?=\.|\Z)|`([^`]+)`(?=\.|\Z)|((?:\\.|[^./])+)', re.DOTALL)
 _ESCAPE = re.compile(r"\\([.\\])")
 
@@ -110,29 +109,30 @@ class Naming:
 
     def _place_table(self, dataset: DatasetName, platform: str, config: NamespaceConfig) -> Placed | None:
         parts = _parts(dataset.name, platform)
-        if platform in _WAREHOUSES and len(parts) == 2 and config.default_db:
+        if platform in WAREHOUSES and len(parts) == 2 and config.default_db:
             parts.insert(0, config.default_db)
-        if not parts or (platform in _WAREHOUSES and len(parts) < 3):
+        if not parts or (platform in WAREHOUSES and len(parts) < 3):
             where = f"{dataset.name!r} in {dataset.namespace!r}"
             self._leave_out(f"{where} is not database.schema.table. `log.namespaces` takes a `default_db`.")
             return None
         if is_scratch_name(TableName(*["", "", *parts][-3:])):
             return transient(".".join(parts))
-        table = parts[-1]
-        if platform == "bigquery":
-            parts[-1] = _SHARD.sub("", table) or table
-        return self._placed(platform, ".".join(parts), config, parts[-1] != table)
+        name = ".".join(parts)
+        return self._placed(platform, unsharded(name, platform), config, unsharded(name, platform) != name)
 
     def _placed(self, platform: str, name: str, config: NamespaceConfig, is_part: bool) -> Placed:
-        instance, explicit = config.platform_instance, config.convert_urns_to_lowercase
-        lower = platform in ("snowflake", "redshift", "databricks", "hive", "glue") if explicit is None else explicit
+        naming = WAREHOUSES.get(platform, Warehouse()).naming
+        instance = config.platform_instance if naming.instance_in_urns else None
+        explicit = config.convert_urns_to_lowercase
+        by_default = naming.lower_case_urns or not naming.quotes_keep_case or platform in ("hive", "glue")
+        lower = by_default if explicit is None else explicit
         urn = make_dataset_urn_with_platform_instance(
             platform,
             name.lower() if lower else name,
             instance.lower() if instance and explicit else instance,
             config.env or self._context.env,
         )
-        return Placed(TableName.external(urn), lower and platform == "snowflake", is_part)
+        return Placed(TableName.external(urn), lower and naming.lower_case_urns, is_part)
 
     def _config_of(self, namespace: str) -> NamespaceConfig:
         spelled = namespace.lower().rstrip("/")
@@ -173,7 +173,7 @@ def _parts(name: str, platform: str) -> list[str]:
         name = re.sub(r"(?i)\Aawsdatacatalog\.", "", name)
     elif platform == "glue":
         name = name.removeprefix("table/")
-    elif platform not in (*_WAREHOUSES, "hive", "mssql", "mysql", "oracle", "trino"):
+    elif platform not in (*WAREHOUSES, "hive", "mssql", "mysql", "oracle", "trino"):
         return [name]
     return [
         quoted.replace('""', '"') or ticked or _ESCAPE.sub(r"\1", bare) for quoted, ticked, bare in _PART.findall(name)

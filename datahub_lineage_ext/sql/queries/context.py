@@ -8,10 +8,13 @@ import msgspec
 from sqlglot import exp
 
 from datahub_lineage_ext.names import Platform, fold
-from datahub_lineage_ext.sql.queries.grammar import GRAMMARS
 from datahub_lineage_ext.sql.queries.table_names import identifier
 from datahub_lineage_ext.sql.query_plan import Body, Fields, From, Item, Node, Project, Read, Scan, Source, Star
 from datahub_lineage_ext.sql.refs import TableRef
+from datahub_lineage_ext.warehouses import WAREHOUSES
+
+_STANDARD_KEYWORDS = ("default", "current_user", "current_date", "current_time", "current_timestamp")
+_KEYWORDS = {name: {*_STANDARD_KEYWORDS, *each.queries.pseudo_columns.split()} for name, each in WAREHOUSES.items()}
 
 
 class _Spellings(dict[tuple[str, bool | None], str]):
@@ -28,7 +31,8 @@ class _Spellings(dict[tuple[str, bool | None], str]):
 class Draft:
     def __init__(self, platform: Platform, add_query: Callable[[exp.Expr, Context], int]) -> None:
         self.platform = platform
-        self.grammar = GRAMMARS[platform]
+        self.grammar = WAREHOUSES[platform].queries
+        self.keywords = _KEYWORDS[platform]
         self.spellings = _Spellings(platform)
         self.add_query = add_query
         self.nodes: list[Node] = []
@@ -89,5 +93,5 @@ class Context(msgspec.Struct, frozen=True):
         return tuple(map(self.name, nodes)) if nodes else ()
 
     def cte_key(self, name: str) -> str:
-        """BigQuery tells tables apart by case, but not CTEs."""
-        return name.lower() if self.draft.platform == "bigquery" else name
+        """A warehouse that tells tables apart by case still ignores the case of a CTE's name."""
+        return name.lower() if WAREHOUSES[self.draft.platform].naming.case == "as_written" else name

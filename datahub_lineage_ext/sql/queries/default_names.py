@@ -29,9 +29,9 @@ _DECORATIONS = (exp.Window, exp.Filter, exp.WithinGroup, exp.IgnoreNulls, exp.Re
 
 def inherited_name(node: exp.Expr, context: Context) -> str:
     """The name of the column or field that an expression only casts or picks out; else empty."""
-    platform = context.draft.platform
+    platform, style = context.draft.platform, context.draft.grammar.unaliased_names
     wrappers: tuple[type, ...] = (exp.Paren, exp.Cast, exp.Collate)
-    if platform in ("postgres", "redshift"):
+    if style == "function":
         wrappers += (exp.Bracket,)
     while isinstance(node, wrappers):
         node = node.this
@@ -39,7 +39,7 @@ def inherited_name(node: exp.Expr, context: Context) -> str:
         return name[-1]
     if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
         return context.name(node.expression)
-    if platform == "databricks" and node.args.get("variant_extract") and node.expression.expressions:
+    if style == "normalized_text" and node.args.get("variant_extract") and node.expression.expressions:
         step = node.expression.expressions[-1]
         return fold(step.name, platform) if isinstance(step, exp.JSONPathKey) else ""
     return ""
@@ -47,19 +47,19 @@ def inherited_name(node: exp.Expr, context: Context) -> str:
 
 def generated_name(node: exp.Expr, context: Context) -> str:
     """The name that the warehouse makes up; empty where it would hold a value, or we cannot tell."""
-    platform = context.draft.platform
-    if platform in ("postgres", "redshift"):
+    platform, style = context.draft.platform, context.draft.grammar.unaliased_names
+    if style == "function":
         return _postgres_name(node, context)
-    if platform == "bigquery" or not isinstance(node, exp.Func):
+    if style == "none" or not isinstance(node, exp.Func):
         return ""
     # The others use the expression's own text, which we rebuild only for a call on one column.
     arguments = list(node.iter_expressions())
     if len(arguments) != 1 or not isinstance(arguments[0], exp.Star | exp.Column):
         return ""
-    if platform == "databricks" and isinstance(node, exp.Count) and arguments[0].is_star:
+    if style == "normalized_text" and isinstance(node, exp.Count) and arguments[0].is_star:
         return "count(1)"
     column = arguments[0]
-    table = column.text("table") if platform == "snowflake" else ""
+    table = column.text("table") if style == "text" else ""
     argument = f"{table}.{column.name}" if table else column.name
     return fold(f"{function_name(node)}({argument})", platform)
 

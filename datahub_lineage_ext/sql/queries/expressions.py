@@ -18,7 +18,6 @@ _DATE_PARTS = frozenset(
     | {"millennium", "century", "decade", "millisecond", "microsecond"}
 )
 _UNIT_FIRST = frozenset({("timediff", 3), ("timeadd", 3), ("date_add", 3), ("pgdate_part", 2)})
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 def reads_of(expressions: Iterable[exp.Expr], context: Context, *, without: exp.Expr | None = None) -> tuple[Read, ...]:
@@ -54,10 +53,10 @@ def column_name(node: exp.Expr, context: Context) -> Name | None:
     name = draft.spellings[own["this"], own.get("quoted")]
     word = name.lower()
     if table is None:
-        is_keyword = word in draft.grammar.keywords or word in context.keywords
+        is_keyword = word in draft.keywords or word in context.keywords
         return None if is_keyword and not own.get("quoted") else (name,)
     qualifier = context.name(table)
-    if word in draft.grammar.keywords or qualifier.lower() not in context.sources:
+    if word in draft.keywords or qualifier.lower() not in context.sources:
         return _long_name(node, context)
     return qualifier, name
 
@@ -65,7 +64,7 @@ def column_name(node: exp.Expr, context: Context) -> Name | None:
 def _long_name(node: exp.Expr, context: Context) -> Name | None:
     draft = context.draft
     name = _path(node, context)
-    if not name or any(part.lower() in draft.grammar.keywords for part in name if part[:1] == "_" or "$" in part):
+    if not name or any(part.lower() in draft.keywords for part in name if part[:1] == "_" or "$" in part):
         return None
     # Such a qualifier is a sequence, or a record of a script.
     if len(name) > 1 and not draft.grammar.struct_paths and name[-2].lower() not in context.sources:
@@ -115,7 +114,7 @@ def _path(node: exp.Expr, context: Context) -> Name | None:
         return (*start, context.name(node.expression)) if start else None
     if kind is exp.Paren:
         return _path(node.this, context)
-    if kind is exp.Parameter and context.draft.platform == "snowflake" and node.name.isdigit():
+    if kind is exp.Parameter and context.draft.grammar.positional_columns and node.name.isdigit():
         return (f"${node.name}",)
     if kind is exp.DynamicIdentifier:
         return _dynamic_column(node, context)
@@ -160,8 +159,8 @@ def _receiver(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads
 
 
 def _lambda(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:
-    """PostgreSQL has none: sqlglot takes the JSON operator in `f(doc -> 'key')` for one."""
-    if context.draft.platform != "postgres":
+    """sqlglot takes the JSON operator in `f(doc -> 'key')` for a lambda, even where the warehouse has none."""
+    if context.draft.grammar.has_lambdas:
         return None
     stack.append(node.this)
     return tuple((name,) for name in context.names(node.expressions))
@@ -205,15 +204,11 @@ def _call(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:
 
 def _truncation(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:
     """Where the unit must be a string, a bare word is a column, though sqlglot takes it for the unit."""
-    unit, platform = node.text("unit").lower(), context.draft.platform
-    if platform not in ("postgres", "databricks") or not unit.isidentifier() or unit.rstrip("s") in _DATE_PARTS:
+    unit = node.text("unit").lower()
+    if not context.draft.grammar.quoted_date_parts or not unit.isidentifier() or unit.rstrip("s") in _DATE_PARTS:
         return None
     stack += node.iter_expressions(reverse=True)
     return ((unit,),)
-
-
-def _week(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:
-    return () if context.draft.platform == "bigquery" and _is_word(node.this, _WEEKDAYS) else None
 
 
 def _first_argument(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:
@@ -239,7 +234,6 @@ _SPECIAL: dict[type, Callable[[exp.Expr, Context, list[exp.Expr]], _Reads]] = {
     exp.Window: _window,
     exp.Anonymous: _call,
     exp.TimestampTrunc: _truncation,
-    exp.Week: _week,
     exp.Normalize: _first_argument,
     exp.Collate: _first_argument,
 }

@@ -73,7 +73,7 @@ def _unaliased(node: exp.Expr, context: Context) -> list[Item]:
         return [Computed(name, reads_of(node.expressions, context)) for name in names]
     if isinstance(node, exp.Inline):
         return [Fields(*value_of(node.this, context))]
-    if isinstance(node, exp.Explode) and context.draft.platform == "databricks":
+    if isinstance(node, exp.Explode) and context.draft.grammar.explode_columns is None:
         return call_columns(node, ("pos", "col") if isinstance(node, exp.Posexplode) else ("col",), context)
     reads, struct = value_of(node, context)
     name = inherited_name(node, context)
@@ -86,7 +86,7 @@ def _struct(node: exp.Expr, context: Context) -> Read | None:
     if isinstance(node, exp.Cast) and (names := _field_names(node.to, context)):
         inner = _struct(node.this, context)
         return context.add(Relabel(inner, names)) if isinstance(inner, int) else None
-    if function_name(node) == "from_json" and (names := _field_names(_declared_type(node.expressions[1]), context)):
+    if function_name(node) == "from_json" and (names := _field_names(_declared_type(node, context), context)):
         return context.project(Computed(name, reads_of([node], context)) for name in names)
     if isinstance(node, exp.Array) and node.expressions:
         elements = node.expressions
@@ -107,11 +107,11 @@ def _field_names(kind: exp.Expr | None, context: Context) -> tuple[str, ...]:
     return context.names(fields) if all(isinstance(field, exp.ColumnDef) for field in fields) else ()
 
 
-def _declared_type(schema: exp.Expr) -> exp.Expr | None:
+def _declared_type(call: exp.Expr, context: Context) -> exp.Expr | None:
     """The type in FROM_JSON's second argument, which may leave out the outer `STRUCT<>`."""
-    text = schema.name.strip() if schema.is_string else ""
+    text = call.expressions[1].name.strip() if call.expressions[1].is_string else ""
     try:
         whole = text if text.lower().startswith(("struct<", "array<", "map<")) else f"struct<{text}>"
-        return exp.DataType.build(whole, dialect="databricks")
+        return exp.DataType.build(whole, dialect=context.draft.platform)
     except SqlglotError:
         return None

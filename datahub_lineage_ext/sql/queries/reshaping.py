@@ -46,7 +46,7 @@ def unpivot(node: exp.Expr, context: Context) -> Project:
     ]
     label = Computed(context.name(clause.this))
     rest = Star(exclude=_columns(tuple(read for value in values for read in value.reads)))
-    added = (*values, label) if context.draft.platform == "bigquery" else (label, *values)
+    added = (*values, label) if context.draft.grammar.unpivot_values_first else (label, *values)
     return Project(context.scope, (rest, *added))
 
 
@@ -81,12 +81,12 @@ def _columns(reads: tuple[Read, ...]) -> tuple[str, ...]:
 
 
 def _pivot_name(values: tuple[exp.Expr, ...], measure: exp.Expr, several: bool, context: Context) -> str:
-    platform = context.draft.platform
+    style = context.draft.grammar.pivot_names
     value = "_".join(_value_name(each, context) for each in values)
     alias = context.name(measure.args["alias"]) if isinstance(measure, exp.Alias) else ""
-    if platform == "databricks":
+    if style == "value_alias_if_several":
         alias = (alias or generated_name(measure, context)) if several else ""
-    if platform == "bigquery":
+    if style == "alias_value":
         if alias and not isinstance(values[0], exp.Alias) and re.match(r"_\d", value):
             value = value[1:]
         return f"{alias}_{value}" if alias else value
@@ -94,16 +94,16 @@ def _pivot_name(values: tuple[exp.Expr, ...], measure: exp.Expr, several: bool, 
 
 
 def _value_name(value: exp.Expr, context: Context) -> str:
-    platform = context.draft.platform
+    platform, style = context.draft.platform, context.draft.grammar.pivot_names
     if isinstance(value, exp.Alias):
         return context.name(value.args["alias"])
     if isinstance(value, exp.Tuple):
         return "{" + ", ".join(_value_name(member, context) for member in value.expressions) + "}"
-    if platform == "snowflake":
-        return f"'{value.name}'" if value.is_string else value.sql("snowflake", comments=False).upper()
+    if style == "literal_alias":
+        return f"'{value.name}'" if value.is_string else value.sql(platform, comments=False).upper()
     literal = value.this if isinstance(value, exp.Cast) else value
     text = literal.name if literal.is_string else literal.sql(comments=False)
-    if platform == "bigquery" and not value.is_string:
+    if style == "alias_value" and not value.is_string:
         text = re.sub(r"^-", "minus_", text).replace(".", "_point_").replace("-", "_")
         return f"_{text}" if text[:1].isdigit() else text
     return fold(text, platform, quoted=True)

@@ -49,8 +49,7 @@ def with_ctes(ctes: Sequence[exp.Expr], context: Context) -> Context:
         alias = cte.args["alias"]
         key, columns = context.cte_key(context.name(alias.this)), context.names(alias.args.get("columns"))
         query = cte.this.unnest()
-        # Snowflake needs no RECURSIVE keyword.
-        if isinstance(query, exp.Union) and (recursive or context.draft.platform == "snowflake"):
+        if isinstance(query, exp.Union) and (recursive or context.draft.grammar.implicit_recursion):
             node = _set_operation(query, with_ctes(ctes_of(query), context), own=(key, columns))
         else:
             node = context.query(cte.this)

@@ -135,11 +135,11 @@ class FromClause:
         if len(ref.parts) == 1 and (cte := context.ctes.get(context.cte_key(name))) is not None and ref.kind == "table":
             context.draft.ctes_read.add(cte)
             return self._aliased(cte, node, name)
-        if ref.parts == ("DUAL",) and context.draft.platform == "snowflake":
+        if ref.parts == (context.draft.grammar.dummy_table,):
             return self._aliased(context.project(()), node)
         source = self._aliased(context.scan(ref), node)
         if not source.alias:  # Redshift's paths need an alias, and `sales.x` after `sales.sales` is a table
-            self._visible[name.lower()] = context.draft.platform == "bigquery" and name not in ref.parts[:-1]
+            self._visible[name.lower()] = context.draft.grammar.arrays_are_tables and name not in ref.parts[:-1]
         return source
 
     def _parenthesised(self, subquery: exp.Subquery) -> Source:
@@ -180,8 +180,8 @@ class FromClause:
         if not draft.grammar.array_paths or not self._visible or not table.args.get("db"):
             return False
         on = table.parent.args.get("on") if table.parent else None
-        if draft.platform == "redshift" and on is not None and on != exp.true():  # a schema named like an alias
-            return False
+        if not draft.grammar.arrays_are_tables and on is not None and on != exp.true():
+            return False  # a schema named like an alias
         return self._visible.get(table.parts[0].name.lower(), False) and not table.meta.get("quoted_table")
 
     def _navigation(self, node: exp.Expr) -> Source:
@@ -196,7 +196,7 @@ class FromClause:
         name: Name = context.names(path.parts)
         alias = context.name(node.args["alias"]) if isinstance(node, exp.Alias) else _alias(node, context)[0]
         alias = alias or name[-1]
-        element = Fields((name,), name, alias) if context.draft.platform == "bigquery" else Computed(alias, (name,))
+        element = Fields((name,), name, alias) if context.draft.grammar.arrays_are_tables else Computed(alias, (name,))
         positions = [Computed(position, (name,)) for position in context.names(index)]
         return Source(context.project([element, *positions]), alias, "element")
 

@@ -12,7 +12,6 @@ from datahub_lineage_ext.sql.queries.expressions import reads_of
 from datahub_lineage_ext.sql.queries.projections import call_columns, value_of
 from datahub_lineage_ext.sql.query_plan import Computed, Fields, Item
 
-_FLATTEN = ("seq", "key", "path", "index", "value", "this")
 # The functions that only take their arguments apart, with their columns. An empty name stands for the alias.
 _COLUMNS: dict[str, tuple[str, ...]] = {
     "generator": (),
@@ -47,7 +46,7 @@ def values_items(rows: Sequence[exp.Expr], context: Context) -> list[Item]:
 def _unnest_items(unnest: exp.Expr, alias: str, columns: Sequence[str], context: Context) -> list[Item]:
     arrays = unnest.expressions
     items: list[Item]
-    if context.draft.platform == "bigquery":
+    if context.draft.grammar.arrays_are_tables:
         items = [Fields(*value_of(arrays[0], context), name=alias)]
     elif len(arrays) == 1:
         items = call_columns(arrays[0], columns or [alias or "unnest"], context)
@@ -69,8 +68,9 @@ def function_items(call: exp.Expr, alias: str, columns: Sequence[str], context: 
     name = function_name(call.expression if isinstance(call, exp.Dot) else call)
     own = _COLUMNS.get(name)
     if isinstance(call, exp.Explode):
-        own = _FLATTEN if platform == "snowflake" else ("pos", "col") if isinstance(call, exp.Posexplode) else ("col",)
-        if platform == "databricks" and not columns:  # over a map, the columns are `key` and `value`
+        stated = context.draft.grammar.explode_columns
+        own = ("pos", "col") if isinstance(call, exp.Posexplode) else stated or ("col",)
+        if stated is None and not columns:  # over a map, the columns are `key` and `value`
             return [
                 *call_columns(call, own[:-1], context),
                 Fields(reads_of([call], context), name="col", pattern="key|value"),

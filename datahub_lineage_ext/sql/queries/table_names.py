@@ -4,9 +4,10 @@ import re
 
 from sqlglot import exp
 
-from datahub_lineage_ext.names import Platform, fold
+from datahub_lineage_ext.names import Platform, fold, undecorated
 from datahub_lineage_ext.sql.refs import TableRef
 from datahub_lineage_ext.sql.text.locations import folder_of
+from datahub_lineage_ext.warehouses import WAREHOUSES
 
 _PART = r'"(?:[^"]|"")+"|`[^`]+`|[^\s."`\'();,]*'
 _DOTTED_NAME = re.compile(rf"(?:{_PART})(?:\.(?:{_PART})){{0,3}}")
@@ -36,7 +37,7 @@ def table_ref(node: exp.Expr, platform: Platform) -> TableRef:
         return named_ref(_text(node.this), platform)
     if isinstance(node, exp.Anonymous):
         return _function(node, platform)
-    if isinstance(node, exp.Parameter) and platform == "snowflake" and node.name.isdigit():
+    if isinstance(node, exp.Parameter) and WAREHOUSES[platform].scripts.chains_statements and node.name.isdigit():
         return TableRef((f"-{node.name}",), "result")
     text = node.name if isinstance(node, exp.Var) else _text(node)
     return location_ref(text, platform) if text.startswith(("@", "/")) or ":/" in text else named_ref(text, platform)
@@ -64,7 +65,7 @@ def named_ref(text: str, platform: Platform) -> TableRef:
     for part in _NAME_PART.findall(text):
         quoted = part.startswith(('"', "`"))
         name = fold(part[1:-1].replace('""', '"') if quoted else part, platform, quoted=quoted)
-        parts += name.split(".") if platform == "bigquery" else [name]
+        parts += name.split(".") if WAREHOUSES[platform].naming.quoted_paths else [name]
     return TableRef(tuple(parts))
 
 
@@ -93,18 +94,19 @@ def _table(table: exp.Table, platform: Platform) -> TableRef:
         raise UnresolvedName
     if schema is None and not isinstance(name, exp.Identifier):
         return table_ref(name, platform)
-    if platform == "databricks" and not database and table.db.lower() in _FILE_FORMATS and "/" in name.name:
+    takes_paths = WAREHOUSES[platform].naming.path_scheme
+    if takes_paths and not database and table.db.lower() in _FILE_FORMATS and "/" in name.name:
         return location_ref(name.name, platform)
     parts = [part for node in (database, schema, name) if node is not None for part in _parts(node, platform)]
-    if platform == "bigquery":
-        parts = _bigquery_parts(parts)
+    if WAREHOUSES[platform].naming.quoted_paths:
+        parts = _path_parts(parts)
     return TableRef(tuple(parts))
 
 
-def _bigquery_parts(parts: list[str]) -> list[str]:
+def _path_parts(parts: list[str]) -> list[str]:
     """Splits what shares a pair of quotes, and drops a partition or snapshot decorator."""
     parts = ".".join(parts).split(".")
-    parts[-1] = re.split(r"[$@]", parts[-1])[0]
+    parts[-1] = undecorated(parts[-1])
     if len(parts) > 3 and ":" in parts[1]:  # a project within a domain: example.com:project
         parts[:2] = [f"{parts[0]}.{parts[1]}"]
     if len(parts) > 2 and parts[-2].upper() == "INFORMATION_SCHEMA":

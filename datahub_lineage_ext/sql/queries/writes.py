@@ -128,6 +128,7 @@ def _assigned(node: exp.Expr, context: Context) -> str:
         return inherited_name(node, context)
     parts = context.names(node.parts)
     qualifiers = [i for i, part in enumerate(parts[:-1]) if part.lower() in context.sources]
-    if qualifiers and context.draft.platform != "postgres":
-        return parts[qualifiers[0] + 1]
-    return parts[-1] if context.draft.platform == "snowflake" else parts[0]
+    grammar = context.draft.grammar
+    if not grammar.qualified_assignments:
+        return parts[0]
+    return parts[qualifiers[0] + 1] if qualifiers else parts[0 if grammar.struct_paths else -1]

@@ -62,6 +62,8 @@ def alter(cursor: Cursor, bodies: Bodies) -> list[Step]:
         return _append(cursor, subject, bodies)
     if "dynamic" in subject.words and (names := [subject.parts, *_more_names(cursor)]) and cursor.token == "refresh":
         return [Refresh(TableRef(name)) for name in names]
+    if not subject.words.isdisjoint(("materialized", "streaming")) and cursor.accept("drop", "schedule"):
+        return [Other(ddl=True)]
     if cursor.accept("replace", "columns"):
         return [AlterColumn(subject.ref, "add", entry.identifier()) for entry in definitions(cursor.group())]
     return [*_at_once([*_column_changes(cursor, subject.ref)])] or [Other(ddl=True)]
@@ -159,7 +161,6 @@ def _is_about_the_table(item: Cursor) -> bool:
     ahead = item.copy()
     pair = _skip_filler(ahead), ahead.peek()
     is_option = pair[0] in ("diststyle", "distkey", "sortkey", "feature") or pair[1] in ("policy", "sortkey")
-    is_option |= pair == ("schedule", "") and item.platform == "databricks"
     return is_option or pair in _NOT_COLUMNS or is_constraint(ahead)
 
 

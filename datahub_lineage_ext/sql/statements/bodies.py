@@ -89,12 +89,12 @@ Bodies = ParsedBodies | ScannedBodies
 
 def _spelled_out(sql: Sql) -> Sql:
     """`TABLE a` is short for `SELECT * FROM a`."""
-    if "table " not in sql.outline or sql.platform not in ("postgres", "databricks"):
+    if "table " not in sql.outline:
         return sql
     text = sql.text
     for short in reversed(list(_TABLE_QUERY.finditer(sql.outline))):
         text = f"{text[: short.start(1)]}select * from{text[short.end(1) :]}"
-    return Sql.of(text, sql.platform)
+    return sql if text is sql.text else Sql.of(text, sql.platform)
 
 
 def _read_records(tree: exp.Expr, name: str, query: Sql) -> None:

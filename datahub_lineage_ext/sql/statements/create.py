@@ -72,9 +72,8 @@ def table(cursor: Cursor, subject: Subject, bodies: Bodies) -> list[Step]:
         if_not_exists=keeps_rows or "if" in words,
         drop_on_commit=clauses.drop_on_commit,
     )
-    if {"global", "view"} <= words and cursor.platform == "databricks":
-        # Every session of the cluster sees it.
-        step = replace(step, target=TableRef(("global_temp", subject.parts[-1])), temporary=False)
+    if {"global", "view"} <= words and (shared_schema := cursor.warehouse.ddl.global_view_schema):
+        step = replace(step, target=TableRef((shared_schema, subject.parts[-1])), temporary=False)
     columns = tuple(clauses.columns or ())
     if clauses.clone:
         return [replace(step, clone=clauses.clone)]
@@ -108,7 +107,7 @@ def _read_clauses(cursor: Cursor) -> _Clauses:
     clauses, previous = _Clauses(), ""
     while cursor.token and not clauses.clone and not _at_query(cursor, previous):
         word = cursor.token
-        if word == "(" and clauses.columns is None and _may_list_columns(cursor, previous):
+        if word == "(" and clauses.columns is None and _may_list_columns(previous):
             _read_columns(cursor.group(), clauses)
         elif not _read_clause(cursor, clauses):
             cursor.skip()
@@ -116,10 +115,9 @@ def _read_clauses(cursor: Cursor) -> _Clauses:
     return clauses
 
 
-def _may_list_columns(cursor: Cursor, previous: str) -> bool:
+def _may_list_columns(previous: str) -> bool:
     """Snowflake also takes the column list after other clauses."""
-    ends_clause = previous in ("grants", "(", STRING, "true", "false") or previous.isdecimal()
-    return not previous or (ends_clause and cursor.platform == "snowflake")
+    return previous in ("", "grants", "(", STRING, "true", "false") or previous.isdecimal()
 
 
 def _at_query(cursor: Cursor, previous: str) -> bool:
@@ -129,8 +127,8 @@ def _at_query(cursor: Cursor, previous: str) -> bool:
 
 
 def _read_clause(cursor: Cursor, clauses: _Clauses) -> bool:
-    copies = cursor.platform == "bigquery" and (cursor.accept("copy") or cursor.accept("as", "replica", "of"))
-    if copies or cursor.accept("clone") or cursor.accept("from", "archive", "of"):
+    copies = cursor.one_of(cursor.warehouse.ddl.clone_keywords)
+    if copies or cursor.accept("as", "replica", "of") or cursor.accept("from", "archive", "of"):
         clauses.clone = table_or_path(cursor.name())
     elif cursor.accept("like") or cursor.accept("partition", "of"):
         clauses.like, clauses.columns = table_or_path(cursor.name()), []

@@ -46,11 +46,11 @@ def _explain(cursor: Cursor, bodies: Bodies) -> list[Step]:
     runs = has_options and options.seek("analyze", "analyse") and options.peek() not in ("false", "off")
     runs = runs or cursor.one_of(("analyze", "analyse"))
     cursor.accept("verbose")
-    return steps_of(cursor, bodies) if runs and cursor.platform == "postgres" else [Other()]
+    return steps_of(cursor, bodies) if runs else [Other()]
 
 
 def _call(cursor: Cursor, _: Bodies) -> list[Step]:
-    if cursor.platform != "postgres":
+    if cursor.warehouse.log.shows_procedure_statements:
         return [Other(opaque=True)]
     return [Review("dynamic_sql", "The log does not show the statements that a procedure runs.")]
 
@@ -58,7 +58,7 @@ def _call(cursor: Cursor, _: Bodies) -> list[Step]:
 def _execute(cursor: Cursor, _: Bodies) -> list[Step]:
     """What is left of EXECUTE and DO once those with SQL that can be read are taken out."""
     cursor.take()
-    if cursor.platform == "snowflake" and cursor.token not in ("immediate", STRING):
+    if cursor.warehouse.scripts.top_level_blocks and cursor.token not in ("immediate", STRING):  # as EXECUTE TASK
         return [Other()]
     raise ComputedName
 

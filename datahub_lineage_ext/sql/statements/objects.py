@@ -74,11 +74,10 @@ def read_subject(cursor: Cursor) -> Subject:
     )
     if word not in _NOUNS or (is_another_object and cursor.peek() not in ("as", "(", ".", "")):
         return Subject("other", frozenset({word, *words}))
-    noun = "schema" if (word, cursor.platform) == ("database", "databricks") else _NOUNS[word]
+    noun = "schema" if word == "database" and cursor.warehouse.ddl.database_means_schema else _NOUNS[word]
     if cursor.accept("if", "not", "exists") or cursor.accept("if", "exists"):
         words.add("if")
-    if cursor.platform in ("postgres", "redshift"):
-        cursor.one_of(("only", "authorization"))
+    cursor.one_of(cursor.warehouse.ddl.before_name)
     return Subject(noun, frozenset({word, *words}), cursor.name())
 
 

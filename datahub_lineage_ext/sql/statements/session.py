@@ -15,7 +15,7 @@ def use(cursor: Cursor, _: Bodies) -> list[Step]:
     if cursor.token in ("role", "warehouse", "secondary") and cursor.peek() not in ("", "."):
         return [Other()]
     word = cursor.one_of(("database", "catalog", "schema", "namespace")) if cursor.peek() not in ("", ".") else ""
-    if cursor.platform == "databricks":
+    if cursor.warehouse.ddl.database_means_schema:
         return _context(cursor, is_database=word == "catalog")
     return _context(cursor, is_database=word != "schema")
 
@@ -39,9 +39,9 @@ def set_(cursor: Cursor, _: Bodies) -> list[Step]:
         if cursor.token != STRING:
             return [UseContext(schema="") if setting == "dataset_id" else UseContext(database=""), _COMPUTED]
         return _context(cursor, is_database=setting == "dataset_project_id")
-    if cursor.platform == "databricks" and cursor.peek() not in ("=", ".") and cursor.accept("catalog"):
+    if cursor.warehouse.ddl.database_means_schema and cursor.peek() not in ("=", ".") and cursor.accept("catalog"):
         return _context(cursor, is_database=True)
-    if cursor.platform not in ("postgres", "redshift"):
+    if not cursor.warehouse.sessions.has_search_path:
         return [Other()]
     local = cursor.one_of(("session", "local")) == "local"
     if not cursor.one_of(("search_path", "schema")):
@@ -55,7 +55,7 @@ def reset(cursor: Cursor, _: Bodies) -> list[Step]:
     steps: list[Step] = []
     if verb == "discard" and cursor.token in ("all", "temp", "temporary"):
         steps.append(ChangeContainer("schema", "drop", ("pg_temp",)))
-    if cursor.token in ("search_path", "all") and cursor.platform in ("postgres", "redshift"):
+    if cursor.token in ("search_path", "all") and cursor.warehouse.sessions.has_search_path:
         steps.append(SearchPath(None))
     return steps or [Other()]
 

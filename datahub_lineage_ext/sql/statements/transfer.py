@@ -53,7 +53,7 @@ def copy(cursor: Cursor, bodies: Bodies) -> list[Step]:
 
 
 def _only_validates(cursor: Cursor) -> bool:
-    return cursor.platform != "postgres" and bool(cursor.seek("validation_mode", "validate", "noload"))
+    return bool(cursor.seek("from") and cursor.seek("validation_mode", "validate", "noload"))
 
 
 def unload(cursor: Cursor, bodies: Bodies) -> list[Step]:
@@ -81,7 +81,7 @@ def load(cursor: Cursor, _: Bodies) -> list[Step]:
     temporary = cursor.peek() == "table" and bool(cursor.one_of(("temp", "temporary")))
     cursor.accept("table")
     target = TableRef(cursor.name())
-    partial = cursor.token == "partition" and cursor.platform == "databricks"
+    partial = cursor.token == "partition" and cursor.peek() == "("
     partial |= cursor.seek("partitions", "files") == "partitions"
     if cursor.seek("files") and cursor.take():
         sources = _option(cursor.group(), "uris")

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator
 
 from datahub_lineage_ext.names import Platform, fold
 from datahub_lineage_ext.sql.text.outline import Sql, string_value
+from datahub_lineage_ext.warehouses import WAREHOUSES
 
 STRING = "'"
 QUOTED = '"'
@@ -13,8 +14,8 @@ UNKNOWN = "__unknown__"
 
 _TOKEN = re.compile(r"""\s*(?:((?:[rbenx]{1,2}|u&)?'+)|("+)|(#?\w[\w$]*|\|\||:=|::|=>|<<|>>|\S)|\Z)""")
 _BRACKET = re.compile(r"[(\[{]|([)\]}])")
-# A project may lie within a domain: example.com:project.
-_BIGQUERY_PART = re.compile(r"^[\w.-]+\.\w+:[^.]+|[^.]+")
+# A BigQuery project may lie within a domain: example.com:project.
+_PATH_PART = re.compile(r"^[\w.-]+\.\w+:[^.]+|[^.]+")
 _DASHED = re.compile(r"\w+(?:-\w+)*")
 
 
@@ -32,6 +33,7 @@ class Cursor:
     def __init__(self, sql: Sql, start: int = 0, end: int | None = None) -> None:
         self.sql = sql
         self.platform = sql.platform
+        self.warehouse = WAREHOUSES[sql.platform]
         self.end = len(sql.text) if end is None else end
         self.jump(start)
 
@@ -126,7 +128,7 @@ class Cursor:
         if self.token == QUOTED:
             self.take()
             name = written[1:-1].replace(written[0] * 2, written[0])
-            is_path = self.platform == "databricks" and "/" in name
+            is_path = self.warehouse.naming.path_scheme and "/" in name
             return name if is_path else fold(name, self.platform, quoted=True)
         if not (self.token[:1].isalnum() or self.token[:1] in ("_", "#")):
             raise Unreadable
@@ -155,11 +157,11 @@ class Cursor:
         return parts
 
     def _name_part(self) -> list[str]:
-        if self.platform != "bigquery":
+        if not self.warehouse.naming.quoted_paths:
             return [self.identifier()]
         dashed = _DASHED.match(self.sql.outline, self.start, self.end)
         self.stop = dashed.end() if dashed else self.stop
-        return _BIGQUERY_PART.findall(self.identifier()) or [""]
+        return _PATH_PART.findall(self.identifier()) or [""]
 
     def _closing(self) -> int:
         depth = 0

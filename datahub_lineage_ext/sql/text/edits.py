@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from functools import reduce
 
-from datahub_lineage_ext.names import Platform
 from datahub_lineage_ext.sql.text.cursor import STRING, Cursor, Unreadable
 from datahub_lineage_ext.sql.text.locations import folder_of
 from datahub_lineage_ext.sql.text.masking import STRING_MASK, Edit, Masked, masked
@@ -109,9 +108,16 @@ def _pattern(cursor: Cursor) -> Iterator[Edit]:
 
 
 def _setting(cursor: Cursor) -> Iterator[Edit]:
-    if cursor.platform == "snowflake":
-        return _kept(_token(cursor))
+    """One literal, since another setting may follow it."""
+    return _kept(_token(cursor))
+
+
+def _expression(cursor: Cursor) -> Iterator[Edit]:
     return _kept(cursor.until(";") if cursor.token != "(" else cursor.group())
+
+
+def _search_path(cursor: Cursor) -> Iterator[Edit]:
+    return _expression(cursor) if cursor.warehouse.sessions.has_search_path else _setting(cursor)
 
 
 def _configured(cursor: Cursor) -> Iterator[Edit]:
@@ -125,43 +131,35 @@ def _locations(cursor: Cursor) -> Iterator[Edit]:
         if item.token == STRING:
             start, end = item.start, item.stop
             value = _token(item).string()
-            if cursor.platform == "databricks" and value.startswith("/"):
-                value = f"dbfs:{value}"
+            if cursor.warehouse.naming.path_scheme and value.startswith("/"):
+                value = f"{cursor.warehouse.naming.path_scheme}:{value}"
             location = value.partition("/")[0] if value.startswith("@") else folder_of(value)
             if location:
                 # Still a folder when it is masked again.
                 yield Edit(start, end, Masked(string_literal(location + "/", cursor.platform, plain=True), "'?'"))
 
 
-def _rule(word: str, lead: str, rule: Rule) -> tuple[str, re.Pattern[str], Rule]:
-    """A word that must be in the outline, what follows it up to the literals, and how they are treated."""
-    return word, re.compile(rf"{word}(?<!\w{word}){lead}"), rule
+def _after(word: str, rest: str) -> re.Pattern[str]:
+    return re.compile(rf"{word}(?<!\w{word}){rest}")
 
 
 _CALL = r"\s*(?=\()"
-_IDENTIFIER = _rule("identifier", _CALL, _name)
-_PIVOT = _rule("pivot", _CALL, _pivot)
-_SEARCH_PATH = _rule("search_path", r"\s*(?:=|to\b)", _setting)
-_SCHEMA = _rule("schema", r"\s*(?=')", _setting)
-_POSTGRES_RULES = [_PIVOT, _SEARCH_PATH, _SCHEMA, _rule("set_config", _CALL, _configured)]
-_RULES_OF: dict[Platform, list[tuple[str, re.Pattern[str], Rule]]] = {
-    "snowflake": [
-        *(_IDENTIFIER, _PIVOT, _SEARCH_PATH),
-        _rule("table", r"\s*(?=\(\s*['$:?])", _name),
-        _rule("result_scan", _CALL, _result),
-        ("ilike", re.compile(r"\*\s*ilike\s*(?=')"), _pattern),
-        _rule("autocommit", r"\s*=", _setting),
-    ],
-    "bigquery": [_PIVOT, _rule("@@dataset_", r"\w+\s*=", _setting)],
-    "databricks": [
-        *(_IDENTIFIER, _PIVOT, _SCHEMA),
-        _rule("table_changes", _CALL, _name),
-        _rule("from_json", _CALL, _second_argument),
-        _rule("named_struct", _CALL, _field_names),
-        _rule("catalog", r"\s*(?=')", _setting),
-    ],
-    "postgres": _POSTGRES_RULES,
-    "redshift": _POSTGRES_RULES,
+# By keyword: the pattern that ends where its literals start, and how they are treated.
+_RULES: dict[str, tuple[re.Pattern[str], Rule]] = {
+    "pivot": (_after("pivot", _CALL), _pivot),
+    "identifier": (_after("identifier", _CALL), _name),
+    "table": (_after("table", r"\s*(?=\(\s*['$:?])"), _name),
+    "table_changes": (_after("table_changes", _CALL), _name),
+    "result_scan": (_after("result_scan", _CALL), _result),
+    "ilike": (re.compile(r"\*\s*ilike\s*(?=')"), _pattern),
+    "from_json": (_after("from_json", _CALL), _second_argument),
+    "named_struct": (_after("named_struct", _CALL), _field_names),
+    "search_path": (_after("search_path", r"\s*(?:=|to\b)"), _search_path),
+    "set_config": (_after("set_config", _CALL), _configured),
+    "autocommit": (_after("autocommit", r"\s*="), _setting),
+    "schema": (_after("schema", r"\s*(?=')"), _expression),
+    "catalog": (_after("catalog", r"\s*(?=')"), _expression),
+    "@@dataset_": (_after("@@dataset_", r"\w+\s*="), _expression),
 }
 _LOCATION = re.compile(
     r"\b(?:(?:from|join|into|to|location|directory|inpath|path)\s*(?=')|uris?\s*=|location\s*=|read_files\s*(?=\()|path\s*=>?"
@@ -170,8 +168,8 @@ _LOCATION = re.compile(
 
 
 def meaningful_literals(sql: Sql) -> Iterator[Edit]:
-    rules = [(lead, rule) for word, lead, rule in _RULES_OF[sql.platform] if word in sql.outline]
-    if ":/" in sql.text or "'@" in sql.text or (sql.platform == "databricks" and "/" in sql.text):
+    rules = [_RULES[word] for word in ("pivot", *sql.warehouse.tokens.name_literals) if word in sql.outline]
+    if ":/" in sql.text or "'@" in sql.text or (sql.warehouse.naming.path_scheme and "/" in sql.text):
         rules.append((_LOCATION, _locations))
     for lead, rule in rules:
         done = 0
@@ -184,7 +182,7 @@ def meaningful_literals(sql: Sql) -> Iterator[Edit]:
 def unquoted_secrets(statement: Cursor) -> Iterator[Edit]:
     """Snowflake takes a password in double quotes or in none, and the others any setting's value."""
     outline, start, end = statement.sql.outline, statement.start, statement.end
-    if statement.token == "set" and statement.platform not in ("snowflake", "bigquery"):
+    if statement.token == "set" and statement.warehouse.scripts.set_changes_settings:
         if statement.seek("=", "to") and statement.take():
             yield Edit(statement.start, end, Masked(STRING_MASK, "'?'"))
         return

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from datahub_lineage_ext.names import Platform
 from datahub_lineage_ext.sql.text.cursor import UNKNOWN
 from datahub_lineage_ext.sql.text.outline import COMMENT, CUT, Sql
+from datahub_lineage_ext.warehouses import WAREHOUSES
+from datahub_lineage_ext.warehouses.syntax import TokenSyntax
 
 # Valid wherever a number or a hexadecimal string is, and too large for a position.
 NUMBER_MASK = "9999"
@@ -34,19 +35,7 @@ _STRUCTURE = (
     r"(?<=varchar\(\d)\d*\)|(?:(?<=number\(\d)|(?<=numeric\(\d)|(?<=decimal\(\d))\d?(?:,\s*\d\d?)?\)"
     r"|(?<=limit 0)(?![\w.])|(?<=[01])(?<![.]\d)\s*(?:=|<>|!=)\s*[012](?![\w.])"
 )
-_DASHED_PROJECT = r"""(?<=\w-\d)(?:\d*\.[a-df-z_"]|\w*(?:-\w+){0,8}\.[\w"]+\.)"""
 _CUT_SHORT = rf"(?:[a-z][-+]?)?(?={UNKNOWN}|\Z)"
-_NUMBERS: dict[Platform, str] = {
-    "snowflake": _NUMBER,
-    "postgres": _NUMBER,
-    "redshift": r"(?<!\s#\d)" + _NUMBER,
-    "bigquery": rf"""(?<![\w"]\.\d)(?!{_DASHED_PROJECT}){_NUMBER}""",
-    "databricks": rf"""(?<![\w"]\.\d){_NUMBER}(?:(?:bd|[lsydf])?(?!\w)|{_CUT_SHORT})""",
-}
-_VALUES = {
-    platform: re.compile(rf"['\f?0-9](?<![\w$]\d)(?:(?<=')'*|(?<=\f)\f*|(?<=\?)|({_STRUCTURE})|{number})")
-    for platform, number in _NUMBERS.items()
-}
 # A list that may hold a position. A window's `ORDER BY x)` does not.
 _BY = re.compile(r"by(?<=\sby)\s(?=\s*\d|[^(),]{0,2000}[(,])")
 _IN_BY_LIST = re.compile(
@@ -61,6 +50,16 @@ _BEFORE_VALUE = frozenset(
 )
 _LONGEST_BY_LIST = 2000
 _DEEPEST_BY_ITEM = 10
+
+
+def _values(tokens: TokenSyntax) -> re.Pattern[str]:
+    """Matches a string, comment, parameter or number. Its group matches a number that is to be kept."""
+    number = f"(?!{tokens.digit_in_name}){_NUMBER}" if tokens.digit_in_name else _NUMBER
+    suffix = rf"(?:(?:{tokens.number_suffix})?(?!\w)|{_CUT_SHORT})" if tokens.number_suffix else ""
+    return re.compile(rf"['\f?0-9](?<![\w$]\d)(?:(?<=')'*|(?<=\f)\f*|(?<=\?)|({_STRUCTURE})|{number}{suffix})")
+
+
+_VALUES = {platform: _values(warehouse.tokens) for platform, warehouse in WAREHOUSES.items()}
 
 
 def masked(sql: Sql, edits: Iterable[Edit] = (), *, keep_values: bool = False) -> Masked:
@@ -113,7 +112,7 @@ class _Masker:
 
     def _is_operator(self, position: int) -> bool:
         """Any other `?` is a parameter or a number that was redacted earlier."""
-        if self.sql.platform not in ("postgres", "databricks"):
+        if not self.sql.warehouse.tokens.question_mark_operator:
             return False
         operand = _OPERAND.search(self.sql.outline[max(position - 500, 0) : position].rstrip()[-20:])
         return bool(operand and operand[1] not in _BEFORE_VALUE)

@@ -1,4 +1,4 @@
-"""The one place that knows how each dialect quotes and comments.
+"""Finds a text's strings, quoted names and comments.
 
 The outline of a text has the same length, so positions carry over. It is in lower case, and every character of a
 string is `'`, of a quoted name `"`, and of a comment a form feed, which counts as white space. A pattern run on
@@ -10,6 +10,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from datahub_lineage_ext.names import Platform
+from datahub_lineage_ext.warehouses import WAREHOUSES
+from datahub_lineage_ext.warehouses.base import Warehouse
+from datahub_lineage_ext.warehouses.syntax import TokenSyntax
 
 COMMENT = "\f"
 # The last character of an outline whose text ends inside a string, quoted name or comment.
@@ -29,6 +32,10 @@ class Sql(NamedTuple):
         # The dotted capital I is the one letter whose lower case is longer.
         outline = pattern.sub(blank, text + "\n").replace("\u0130", "i").replace("\ufeff", COMMENT).lower()
         return cls(text, outline[:-1] if outline[-1] == "\n" else outline[:-2] + CUT, platform)
+
+    @property
+    def warehouse(self) -> Warehouse:
+        return WAREHOUSES[self.platform]
 
     def part(self, start: int, end: int | None = None) -> "Sql":
         return Sql(self.text[start:end], self.outline[start:end], self.platform)
@@ -52,57 +59,39 @@ def _nested_comment() -> str:
 
 
 # Each pattern continues from a token's first character. None can fail once it has begun, so none backtracks.
-_DASHES = r"(?<=-)-[^\r\n]*"
 _BLOCK = r"(?<=/)\*.*?(?:\*/|\Z)"
 _DOLLARS = r"(?<=\$)(?<![\w$]\$)\$.*?(?:\$\$|\Z)"
 _TAGGED = r"(?<=\$)(?<![\w$]\$)((?:[^\W\d]\w*)?\$).*?(?:\$\1|\Z)"
 _STAGE = r"""(?<=@)(?:[\w.$%~]|"[^"]*")+/[^\s,;)']*"""
-_ESCAPED = _quoted("'", backslash=True)
-_NAME = _quoted('"', backslash=False)
-_TOKENS: dict[Platform, tuple[str, list[str]]] = {
-    "snowflake": ("'\"/$@", [_ESCAPED, _NAME, _DASHES, r"(?<=/)/[^\r\n]*", _BLOCK, _DOLLARS, _STAGE]),
-    "bigquery": (
-        "'\"/`#",
-        [
-            *(_triple(mark) for mark in "'\""),
-            *(_quoted(mark, backslash=True, doubled=False) for mark in "'\"`"),
-            *(_DASHES, r"(?<=#)[^\r\n]*", _BLOCK),
-        ],
-    ),
-    "databricks": (
-        "'\"/`$",
-        [
-            *(r"(?<=[rR].)(?<!\w..)" + _quoted(mark, backslash=False, doubled=False) for mark in "'\""),
-            *(_ESCAPED, _quoted('"', backslash=True), _quoted("`", backslash=False)),
-            *(_DASHES, _nested_comment(), _DOLLARS),
-        ],
-    ),
-    "redshift": ("'\"/$", [_ESCAPED, _NAME, _DASHES, _nested_comment(), _TAGGED]),
-    "postgres": (
-        "'\"/$",
-        [
-            # An E'' string that continues on the next line keeps its escapes.
-            rf"(?<=[eE].)(?<!\w..){_ESCAPED}(?:[ \t]*[\r\n]\s*'{_ESCAPED})*",
-            *(_quoted("'", backslash=False), _NAME, _DASHES, _nested_comment(), _TAGGED),
-        ],
-    ),
-}
 
 
-def name_quote(platform: Platform) -> str:
-    return "`" if platform in ("bigquery", "databricks") else '"'
+def _patterns(tokens: TokenSyntax) -> list[str]:
+    """In the order in which they are tried."""
+    marks = "'\"" if tokens.name_quote == "`" else "'"
+    patterns = [_triple(mark) for mark in marks if "'''" in tokens.strings]
+    if "r'" in tokens.strings:
+        patterns += (r"(?<=[rR].)(?<!\w..)" + _quoted(mark, backslash=False, doubled=False) for mark in marks)
+    if not tokens.backslash_escapes:
+        # An E'' string that continues on the next line keeps its escapes.
+        escaped = _quoted("'", backslash=True)
+        patterns.append(rf"(?<=[eE].)(?<!\w..){escaped}(?:[ \t]*[\r\n]\s*'{escaped})*")
+    patterns += (_quoted(mark, backslash=tokens.backslash_escapes, doubled=tokens.doubled_quotes) for mark in marks)
+    patterns.append(_quoted(tokens.name_quote, backslash=not tokens.doubled_quotes, doubled=tokens.doubled_quotes))
+    patterns += (rf"(?<={lead[0]}){lead[1:]}[^\r\n]*" for lead in tokens.line_comments)
+    patterns.append(_nested_comment() if tokens.nested_comments else _BLOCK)
+    optional = {_DOLLARS: "$$" in tokens.strings, _TAGGED: "$tag$" in tokens.strings, _STAGE: tokens.has_stages}
+    return patterns + [pattern for pattern, applies in optional.items() if applies]
 
 
-def _lexer(platform: Platform) -> tuple[re.Pattern[str], Callable[[re.Match[str]], str]]:
-    starts, tokens = _TOKENS[platform]
-    fill = dict.fromkeys("'\"$", "'") | dict.fromkeys("-/#", COMMENT) | {name_quote(platform): '"'}
+def _lexer(tokens: TokenSyntax) -> tuple[re.Pattern[str], Callable[[re.Match[str]], str]]:
+    fill = dict.fromkeys("'\"$", "'") | dict.fromkeys("-/#", COMMENT) | {tokens.name_quote: '"'}
 
     def blank(match: re.Match[str]) -> str:
         token = match[0]
         return _blank_stage(token) if token[0] == "@" else fill[token[0]] * len(token)
 
     # One leading character class lets the engine skip ordinary text quickly.
-    return re.compile(f"[-{starts}](?:{'|'.join(tokens)})", re.DOTALL), blank
+    return re.compile(f"[-/#'\"`$@](?:{'|'.join(_patterns(tokens))})", re.DOTALL), blank
 
 
 def _blank_stage(reference: str) -> str:
@@ -111,7 +100,7 @@ def _blank_stage(reference: str) -> str:
     return name.ljust(len(reference), COMMENT)
 
 
-_LEXERS = {platform: _lexer(platform) for platform in _TOKENS}
+_LEXERS = {platform: _lexer(warehouse.tokens) for platform, warehouse in WAREHOUSES.items()}
 
 
 def squeezed(text: str, platform: Platform) -> str:
@@ -140,16 +129,17 @@ def _unescape(match: re.Match[str]) -> str:
 
 def string_value(literal: str, platform: Platform) -> str:
     """What a string literal holds. It may have a prefix such as `r` or `E`."""
+    tokens = WAREHOUSES[platform].tokens
     quoted = literal.lstrip("rRbBeEnNxXuU&")
     prefix = literal[: len(literal) - len(quoted)].lower()
     if quoted[0] == "$":
         width = quoted.find("$", 1) + 1
     else:
-        width = 3 if platform == "bigquery" and quoted[:3] == quoted[0] * 3 else 1
+        width = 3 if "'''" in tokens.strings and quoted[:3] == quoted[0] * 3 else 1
     inner = quoted[width:-width]
     if quoted[0] == "$" or "r" in prefix:
         return inner
-    if platform == "postgres" and prefix != "e":
+    if not tokens.backslash_escapes and prefix != "e":
         return inner.replace("''", "'")
     keeps_pairs = quoted[0] == '"' or width == 3
     return _ESCAPE.sub(lambda match: match[0] if keeps_pairs and match[0] == "''" else _unescape(match), inner)
@@ -157,11 +147,13 @@ def string_value(literal: str, platform: Platform) -> str:
 
 def string_literal(value: str, platform: Platform, *, plain: bool = False) -> str:
     """A literal that holds `value`: in single quotes if `plain`, else in the dialect's most readable quoting."""
+    tokens = WAREHOUSES[platform].tokens
+    has_double_quoted_strings = tokens.name_quote != '"'
     if not plain and re.search(r"['\\\n\r]", value):
-        if platform in ("bigquery", "databricks"):
-            mark = '"""' if platform == "bigquery" else '"'
+        if has_double_quoted_strings:
+            mark = '"""' if "'''" in tokens.strings else '"'
             return mark + value.replace("\\", "\\\\").replace('"', '\\"') + mark
-        if "$$" not in value + "$":
+        if "$$" not in value + "$" and ("$$" in tokens.strings or "$tag$" in tokens.strings):
             return f"$${value}$$"
-    escaped = value if platform == "postgres" else value.replace("\\", "\\\\")
-    return "'" + escaped.replace("'", "\\'" if platform in ("bigquery", "databricks") else "''") + "'"
+    escaped = value.replace("\\", "\\\\") if tokens.backslash_escapes else value
+    return "'" + escaped.replace("'", "\\'" if has_double_quoted_strings else "''") + "'"

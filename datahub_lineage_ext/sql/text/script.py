@@ -84,8 +84,9 @@ def flattened(nodes: list[Node]) -> Iterator[StatementSpan | Assignment]:
 class _Script:
     def __init__(self, sql: Sql, procedural: bool) -> None:
         self.cursor = Cursor(sql)
-        self.pl_pgsql = procedural and sql.platform in ("postgres", "redshift")
-        self.has_blocks = procedural or sql.platform not in ("postgres", "redshift")
+        self.syntax = sql.warehouse.scripts
+        self.pl_pgsql = procedural and not self.syntax.top_level_blocks
+        self.has_blocks = procedural or self.syntax.top_level_blocks
         self.depth = 0
 
     def sequence(self) -> list[Node]:
@@ -193,14 +194,14 @@ class _Script:
 
     def _declare(self) -> list[Node]:
         nodes = self._declarations()
-        if self.depth and self.cursor.token == "begin" and self.cursor.platform not in ("bigquery", "databricks"):
+        if self.depth and self.cursor.token == "begin" and self.syntax.declare_section:
             # An inner block's variable may hide an outer one, whose value is then lost.
             nodes += [*self._block(), *(Assignment(node.name) for node in nodes if isinstance(node, Assignment))]
         return nodes
 
     def _declarations(self) -> list[Node]:
         cursor = self.cursor
-        if cursor.platform not in ("bigquery", "databricks"):
+        if self.syntax.declare_section:
             nodes: list[Node] = []
             while cursor.token not in ("", "begin"):
                 if not cursor.one_of((";", "declare")):
@@ -232,7 +233,7 @@ class _Script:
         return [StatementSpan(inner.start, inner.end)]
 
     def _simple(self, piece: Cursor) -> list[Node]:
-        start, word, platform = piece.start, piece.token, piece.platform
+        start, word = piece.start, piece.token
         if not word:
             return []
         if self.has_blocks:
@@ -240,12 +241,14 @@ class _Script:
                 return self._declaration(piece)
             if word == "async":
                 return self._run_in(piece)
-        if platform not in ("postgres", "redshift") and (assigned := self._set(piece.copy())):
-            # On Snowflake it is a query like any other, which LAST_QUERY_ID counts.
-            return [*assigned, StatementSpan(start, piece.end)] if platform == "snowflake" else assigned
+        if self.syntax.variables != "none" and (assigned := self._set(piece.copy())):
+            # LAST_QUERY_ID counts a SET like any other statement.
+            return (
+                [*assigned, StatementSpan(start, piece.end)] if piece.warehouse.sessions.has_result_scan else assigned
+            )
         if (self.depth or word == "execute") and word in _FILLERS and (filled := self._into_variables(piece.copy())):
             return filled
-        if platform == "snowflake" and "->>" in piece.rest().outline:
+        if self.syntax.chains_statements and "->>" in piece.rest().outline:
             links = [link.start() for link in re.compile("->>").finditer(piece.sql.outline, start, piece.end)]
             starts = [start, *(link + len("->>") for link in links)]
             return [StatementSpan(*span) for span in zip(starts, [*links, piece.end], strict=True)]
@@ -262,14 +265,14 @@ class _Script:
         return [StatementSpan(start, into.start()), *names] if writes or word in ("execute", "call") else names
 
     def _set(self, piece: Cursor) -> list[Node]:
-        prefix = "$" if piece.platform == "snowflake" else ""
+        prefix = "$" if self.syntax.variables == "prefixed" else ""
         if piece.accept("unset") or piece.accept("drop", "temporary", "variable"):
             piece.accept("if", "exists")
             return [Assignment(prefix + variable_name(name)) for name in self._listed(piece)]
         if not piece.accept("set") or piece.token in ("@", "catalog"):
             return []
         said_variable = piece.peek() != "=" and piece.one_of(("var", "variable"))
-        if piece.platform == "databricks" and not (said_variable or self.depth):
+        if self.syntax.set_changes_settings and not (said_variable or self.depth):
             return []
         nodes: list[Node] = []
         for item in piece.items():

@@ -64,7 +64,7 @@ class _Resolver:
 
     def _statement(self, cursor: Cursor, scope: dict[str, str]) -> None:
         start = cursor.start
-        in_sql = cursor.platform in ("postgres", "redshift") and not self.procedural
+        in_sql = not (cursor.warehouse.scripts.top_level_blocks or self.procedural)
         if cursor.accept("execute", "immediate") or (self.procedural and cursor.accept("execute")):
             self._execute(cursor, scope)
         elif cursor.accept("do"):
@@ -110,7 +110,8 @@ class _Resolver:
             return
         self.query_numbers.clear()
         expression = cursor.until("using", "into")
-        inner = {name: value for name, value in scope.items() if name[:1] == "$" or cursor.platform == "databricks"}
+        sees_all = cursor.warehouse.scripts.dynamic_sql_sees_variables
+        inner = {name: value for name, value in scope.items() if name[:1] == "$" or sees_all}
         if cursor.seek("using") and cursor.take():
             for position, argument in zip(count(1), (cursor.group() if cursor.token == "(" else cursor).items()):
                 value = evaluate(argument.until("as"), scope)

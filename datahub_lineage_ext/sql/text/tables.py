@@ -44,7 +44,9 @@ def tables_surely_read(sql: Sql) -> list[tuple[str, ...]]:
                 aliases.add(_name_at(sql, *item.span(3)) if item[3] else name[-1:])
     ctes = {_name_at(sql, *cte.span(1))[:1] for cte in _CTE.finditer(sql.outline)}
     local = {name[0].lower() for name in ctes if name}
-    paths = local | {alias[0].lower() for alias in aliases if alias} if sql.platform == "bigquery" else set()
+    paths = (
+        local | {alias[0].lower() for alias in aliases if alias} if sql.warehouse.queries.arrays_are_tables else set()
+    )
     return [name for name in found if name[0].lower() not in (local if len(name) == 1 else paths)]
 
 

@@ -1,0 +1,92 @@
+"""What a warehouse can state about itself. The defaults are what is usual."""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+from datahub_lineage_ext.warehouses.syntax import QuerySyntax, ScriptSyntax, TokenSyntax
+
+
+class NameRules(NamedTuple):
+    # The case in which an unquoted name is stored.
+    case: Literal["lower", "upper", "as_written"] = "lower"
+    quotes_keep_case: bool = True
+    # A longer name is cut.
+    max_bytes: int | None = None
+    # One pair of quotes may hold a whole dotted name, and a bare name may hold dashes: `my-project.dataset.table`.
+    quoted_paths: bool = False
+    # `events_20260302`, `events_*` and `events$20260302` are all parts of `events`.
+    date_shards: bool = False
+    # Set if a path can stand for a table, as in delta.`/a/b`: the URL scheme of a path that has none.
+    path_scheme: str = ""
+    # Whether DataHub's own connector puts table and column names in lower case, and the platform instance in URNs.
+    lower_case_urns: bool = False
+    instance_in_urns: bool = True
+    # The schemes of its OpenLineage namespaces, if not just the platform's name. We send the first.
+    openlineage_schemes: tuple[str, ...] = ()
+    # Gives the whole namespace, if the recipe's `log` block tells it.
+    openlineage_namespace: Callable[[Any], str | None] | None = None
+
+
+class SessionRules(NamedTuple):
+    default_schema: str | None = None
+    # Where a read looks after the current schema.
+    fallback_schema: str | None = None
+    # SET search_path decides the schema of what is read and of what is written. It starts with `$user`.
+    has_search_path: bool = False
+    cross_database_queries: bool = True
+    # A temporary table lives in a schema and hides that schema's table. Otherwise it has a bare name.
+    temporary_in_schema: bool = False
+    temporary_schemas: tuple[str, ...] = ()
+    # RESULT_SCAN reads the rows of an earlier query.
+    has_result_scan: bool = False
+
+
+class TransactionRules(NamedTuple):
+    ddl_commits: bool = False
+    truncate_commits: bool = False
+    # Statements that are sent together run as one transaction.
+    one_per_request: bool = False
+    error_aborts: bool = False
+
+
+class DdlRules(NamedTuple):
+    # In USE and in DDL, DATABASE means a schema, and CATALOG the level above.
+    database_means_schema: bool = False
+    # Keywords that may stand between TABLE or SCHEMA and the name.
+    before_name: tuple[str, ...] = ()
+    clone_keywords: tuple[str, ...] = ("clone",)
+    # Set if other sessions see a GLOBAL TEMPORARY VIEW: the schema that holds it.
+    global_view_schema: str = ""
+    views_resolve_in_own_schema: bool = False
+    # A view is tied to its tables, not to their names: it follows a rename, and DROP ... CASCADE drops it.
+    views_bind_to_tables: bool = False
+    rename_keeps_schema: bool = True
+    # Creating a database or schema makes it the current one.
+    create_switches_context: bool = False
+    has_undrop: bool = False
+
+
+class QueryLog(NamedTuple):
+    # Classes under `logs/`, as `module:Class`, imported on use: the live reader, its recipe block, and the layouts
+    # of exported files, of which the first that matches is used.
+    reader: str | None = None
+    config: str | None = None
+    layouts: tuple[str, ...] = ()
+    # The log cuts long statements without saying so. A text whose length is in this range counts as cut.
+    cut_length: tuple[int, int] | None = None
+    # Whether the statements that a script, or a called procedure, runs get rows of their own.
+    shows_script_statements: bool = False
+    shows_procedure_statements: bool = False
+    # Reported lineage comes on a row of its own, which does not say whether the statement succeeded.
+    reported_lineage_lacks_status: bool = False
+
+
+class Warehouse(NamedTuple):
+    naming: NameRules = NameRules()
+    sessions: SessionRules = SessionRules()
+    transactions: TransactionRules = TransactionRules()
+    ddl: DdlRules = DdlRules()
+    log: QueryLog = QueryLog()
+    tokens: TokenSyntax = TokenSyntax()
+    queries: QuerySyntax = QuerySyntax()
+    scripts: ScriptSyntax = ScriptSyntax()

@@ -1,0 +1,54 @@
+"""PostgreSQL."""
+
+from datahub_lineage_ext.warehouses.base import DdlRules, NameRules, QueryLog, SessionRules, TransactionRules, Warehouse
+from datahub_lineage_ext.warehouses.patterns import GROUP, NAME, REST, WORD
+from datahub_lineage_ext.warehouses.syntax import QuerySyntax, TokenSyntax
+
+_RESPELLINGS = (
+    (r"\boverriding (?:system|user) value\b", ""),
+    (rf"(?<=\)) search (?:depth|breadth) first by\b[^()]*?\bset\s{WORD}", ""),
+    (rf"(?<=\)) cycle\s[^()]*?\busing\s{WORD}", ""),
+    (r"\busing [<>]", ""),
+    (rf"\bonly \(({NAME})\)", r"\1"),
+    (rf"\bwhere current of\s{WORD}", "where false"),
+    (rf"\breturning with {GROUP}", "returning"),
+    (rf"(?<=\)) table\s({NAME})", r" select * from \1 where true"),
+    (r"(?<![-+*/<>=~!@#%^&|?])(?:<#>|<\+>|<~>|<%>|<<?%|%>>?|<<->>?|<->>|<<->|&&&|~=|\|&?>>?|<<\|)", "||"),
+    (r"\bbit varying\b", "bit"),
+    (r"\b(xmlparse|xmlserialize) \( (?:document|content)\b", r"\1(null || "),
+    (rf"\b(xmlserialize \({REST})\bas\s[\w\s]+\)", r"\1)"),
+    (r"\b(json_(?:value|query|exists)) \(([^()]*?, '+)" + rf"(?![^()]*\bpassing\b){REST}\)", r"\1(\2)"),
+    (r"\bsimilar ('+) escape '+ \)", r"from \1)"),
+    (r"\bu&(?=['\"])", ""),
+)
+PSEUDO_COLUMNS = "user session_user current_role current_schema current_catalog localtime localtimestamp ctid tableoid"
+
+WAREHOUSE = Warehouse(
+    NameRules(max_bytes=63, openlineage_schemes=("postgres", "postgresql")),
+    SessionRules(
+        default_schema="public",
+        fallback_schema="public",
+        has_search_path=True,
+        cross_database_queries=False,
+        temporary_schemas=("pg_temp",),
+    ),
+    TransactionRules(one_per_request=True, error_aborts=True),
+    DdlRules(before_name=("only", "authorization"), views_bind_to_tables=True),
+    QueryLog(layouts=("postgres.layout:ServerLogLayout",)),
+    TokenSyntax(
+        backslash_escapes=False,
+        strings=("$tag$",),
+        nested_comments=True,
+        question_mark_operator=True,
+        name_literals=("search_path", "schema", "set_config"),
+    ),
+    QuerySyntax(
+        pseudo_columns=f"{PSEUDO_COLUMNS} system_user xmin xmax cmin cmax",
+        row_values=True,
+        has_lambdas=False,
+        quoted_date_parts=True,
+        qualified_assignments=False,
+        unaliased_names="function",
+        respellings=_RESPELLINGS,
+    ),
+)
