@@ -83,7 +83,7 @@ class AdhocLineageSource(TestableSource):
         catalog = open_catalog(self.ctx.graph, config.catalog_files)
         tables = CatalogTables(catalog, namespace)
         dry_run = self.ctx.dry_run_mode or self.ctx.preview_mode
-        with open_ledger(config.ledger, dry_run=dry_run) as ledger, ledger.exclusive(ingestion_job(namespace)):
+        with open_ledger(config.ledger, dry_run=dry_run) as ledger, ledger.exclusive(ingestion_job(namespace.key)):
             mined = Mining(config, ledger, tables, now, self._warn).run(partial(open_reader, config.log))
             report.rows_read, report.outcomes, report.shapes_parsed = mined.rows, mined.outcomes, mined.shapes_parsed
             report.manual_review = mined.outcomes.get("manual_review", 0)

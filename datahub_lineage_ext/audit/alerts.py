@@ -12,7 +12,7 @@ from datahub_lineage_ext.audit.findings import at_least, is_active
 from datahub_lineage_ext.audit.policy import Alerts
 from datahub_lineage_ext.errors import LineageError, MissingExtraError
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.records.audit import Finding
+from datahub_lineage_ext.ledger.records.audit import ALERTED, Finding
 
 _LISTED = 15
 
@@ -26,7 +26,7 @@ class Alerter:
 
     def send(self, ledger: Ledger, findings: Sequence[Finding]) -> None:
         """A finding is marked after delivery, so that the next run repeats a failed alert, and only that."""
-        store = ledger.store("audit.alerted", list[str])
+        store = ledger.store(ALERTED)
         active = {finding.id: finding for finding in findings if is_active(finding)}
         heard = store.all()
         store.remove(heard.keys() - active.keys())

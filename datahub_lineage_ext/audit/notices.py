@@ -11,7 +11,7 @@ from datahub_lineage_ext.catalog.graph import ENTITY_TYPES
 from datahub_lineage_ext.catalog.records import Catalog, Record
 from datahub_lineage_ext.catalog.urns import entity_type
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.records.audit import Finding
+from datahub_lineage_ext.ledger.records.audit import SHOWN, Finding
 from datahub_lineage_ext.ledger.store import RecordStore
 from datahub_lineage_ext.publish import tags
 from datahub_lineage_ext.publish.proposals import Proposal
@@ -151,7 +151,7 @@ def _ours(catalog: Catalog, kind: str, prefix: str, aspects: Sequence[str]) -> I
 
 def _shown_store(ledger: Ledger) -> RecordStore[list[str]]:
     """Each entity to the URNs of the tags, incidents and assertion that it may have been given."""
-    return ledger.store("audit.shown", list[str])
+    return ledger.store(SHOWN)
 
 
 def _tainted(finding: Finding) -> Iterable[str]:

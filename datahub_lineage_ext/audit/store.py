@@ -7,30 +7,31 @@ from msgspec.structs import replace
 
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.records.audit import (
-    AdhocTable,
-    AuditedEdge,
-    AuditedNode,
+    AUDIT_RUNS,
+    LATEST_ADHOC_TABLES,
+    LATEST_EDGES,
+    LATEST_FINDINGS,
+    LATEST_NODES,
+    LATEST_RUN,
     AuditRun,
     Finding,
     Reconciliation,
 )
 from datahub_lineage_ext.ledger.store import RecordStore
 
-_RUNS = "audit.runs"
-_LATEST = "audit.latest"
 # A reconciliation's lists are stored in pages, since one record of them all would be copied whole several times.
 _LISTS: dict[str, tuple[Any, int]] = {
-    "findings": (list[Finding], 100),
-    "nodes": (list[AuditedNode], 2000),
-    "edges": (list[AuditedEdge], 5000),
-    "adhoc_tables": (list[AdhocTable], 500),
+    "findings": (LATEST_FINDINGS, 100),
+    "nodes": (LATEST_NODES, 2000),
+    "edges": (LATEST_EDGES, 5000),
+    "adhoc_tables": (LATEST_ADHOC_TABLES, 500),
 }
 
 
 def latest_reconciliation(ledger: Ledger) -> Reconciliation | None:
     """The one that was stored last."""
     with ledger.transaction(read_only=True):
-        run = ledger.store(_LATEST, AuditRun).get("run")
+        run = ledger.store(LATEST_RUN).get("run")
         return Reconciliation(run=run, **{name: _read_list(ledger, name) for name in _LISTS}) if run else None
 
 
@@ -41,19 +42,19 @@ def latest_findings(ledger: Ledger) -> list[Finding]:
 
 def run_history(ledger: Ledger) -> list[AuditRun]:
     """Oldest first."""
-    return sorted(ledger.store(_RUNS, AuditRun).all().values(), key=lambda run: run.time)
+    return sorted(ledger.store(AUDIT_RUNS).all().values(), key=lambda run: run.time)
 
 
 def save_reconciliation(ledger: Ledger, result: Reconciliation) -> None:
     with ledger.transaction():
         for name in _LISTS:
             _write_list(ledger, name, getattr(result, name))
-        ledger.store(_LATEST, AuditRun).put({"run": result.run})
-        ledger.store(_RUNS, AuditRun).put({str(result.run.time): result.run})
+        ledger.store(LATEST_RUN).put({"run": result.run})
+        ledger.store(AUDIT_RUNS).put({str(result.run.time): result.run})
 
 
 def _pages(ledger: Ledger, name: str) -> RecordStore[Any]:
-    return ledger.store(f"{_LATEST}.{name}", _LISTS[name][0])
+    return ledger.store(_LISTS[name][0])
 
 
 def _read_list(ledger: Ledger, name: str) -> list[Any]:

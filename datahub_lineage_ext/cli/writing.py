@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import click
 
-from datahub_lineage_ext.ledger.records.mining import progress_store
+from datahub_lineage_ext.ledger.records.mining import PROGRESS
 from datahub_lineage_ext.publish.writer import check_destination
 from datahub_lineage_ext.workspace import Workspace
 
@@ -22,7 +22,7 @@ def sole_writer(workspace: Workspace, out: str | None) -> Iterator[None]:
     sink_output = ((workspace.recipe.get("sink") or {}).get("config") or {}).get("filename")
     check_destination(workspace.server, out, [*workspace.config.catalog_files, *filter(None, [sink_output])])
     ledger = workspace.ledger
-    namespaces = [workspace.config.namespace, *(each.namespace for each in progress_store(ledger).all().values())]
+    namespaces = [workspace.config.namespace.key, *ledger.store(PROGRESS).all()]
     with ExitStack() as locks:
         for job in dict.fromkeys(["prune, undo or retract", *map(ingestion_job, namespaces)]):
             locks.enter_context(ledger.exclusive(job))

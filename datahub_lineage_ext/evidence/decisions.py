@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from datahub_lineage_ext.evidence.model import Evidence, ObservedColumn, ObservedEdge, ObservedTable
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.records.mining import EdgeDecision, edge_decisions
+from datahub_lineage_ext.ledger.records.mining import EDGE_DECISIONS, EdgeDecision
 from datahub_lineage_ext.names import TableName
 
 _BY_PERSON = ("confirmed_by_person",)
@@ -17,7 +17,7 @@ Verdict = Literal["supplied", "confirmed", "rejected"]
 
 def record_decision(ledger: Ledger, new: EdgeDecision, verdict: Verdict, columns: Sequence[tuple[str, str]]) -> None:
     """With columns, a rejection concerns only those pairs. A later decision overrides an earlier one."""
-    store, key = edge_decisions(ledger), decision_key(new.upstream, new.downstream)
+    store, key = ledger.store(EDGE_DECISIONS), decision_key(new.upstream, new.downstream)
     earlier = store.get(key) or new
     accepted = [pair for pair in earlier.accepted_columns if pair not in columns]
     rejected = [pair for pair in earlier.rejected_columns if pair not in columns]

@@ -3,20 +3,21 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
+from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.catalog.records import Catalog
 from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.evidence.decisions import apply_decisions
 from datahub_lineage_ext.evidence.model import Evidence, LogCoverage, ReviewItem
 from datahub_lineage_ext.evidence.timeline import States, apply_inventory, states_at
 from datahub_lineage_ext.evidence.translate import Translation
+from datahub_lineage_ext.ledger.codec import from_record
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.journal import fingerprint_texts
 from datahub_lineage_ext.ledger.records.mining import (
+    EDGE_DECISIONS,
+    PROGRESS,
+    REVIEW_DECISIONS,
     Progress,
-    edge_decisions,
-    inventory_store,
-    progress_store,
-    review_decisions,
 )
 from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.names import Platform
@@ -38,13 +39,13 @@ def load_evidence(
     evidence = Evidence()
     to_redact: dict[str, Platform | None] = {}
     with ledger.transaction(read_only=True):
-        decided = set(review_decisions(ledger).all())
-        for key, progress in progress_store(ledger).all().items():
-            tables = (known or {}).get(key) or CatalogTables(catalog, progress.namespace)
+        decided = set(ledger.store(REVIEW_DECISIONS).all())
+        for key, progress in ledger.store(PROGRESS).all().items():
+            tables = (known or {}).get(key) or CatalogTables(catalog, from_record(progress.namespace, Namespace))
             _add_namespace(evidence, ledger, progress, tables, decided, as_of)
             to_redact[key] = None if keep_literals else progress.unredacted
         _drop_superseded(evidence)
-        decisions = edge_decisions(ledger).all().values()
+        decisions = ledger.store(EDGE_DECISIONS).all().values()
         apply_decisions(evidence, (decision for decision in decisions if as_of is None or decision.time <= as_of))
     _rank_reviews(evidence)
     evidence.statements = lambda fingerprints: _statements(ledger, to_redact, set(fingerprints))
@@ -63,20 +64,21 @@ def _statements(ledger: Ledger, to_redact: Mapping[str, Platform | None], finger
 def _add_namespace(
     evidence: Evidence, ledger: Ledger, progress: Progress, tables: CatalogTables, decided: set[str], as_of: int | None
 ) -> None:
-    key = progress.namespace.key
+    namespace = from_record(progress.namespace, Namespace)
+    key = namespace.key
     store = StateStore(ledger, key)
     states = {state.name: state for state in store.current(NameState)}
     reviews = []
     if as_of is None:
         reviews = [review for review in store.current(ReviewState) if review.fingerprint not in decided]
-        apply_inventory(states, inventory_store(ledger, key).all().values(), progress.inventory_at or 0)
+        apply_inventory(states, store.inventory().values(), progress.inventory_at or 0)
     else:
         states = states_at(as_of, states, store.snapshots(as_of))
     tables.prefetch(name for name, state in states.items() if state.table)
     translation = Translation(key, tables, states.get, _contents(store, states))
     translation.add_to(evidence, states.values(), store.last_reads(), {review.fingerprint for review in reviews})
     evidence.logs[key] = LogCoverage(
-        namespace=progress.namespace,
+        namespace=namespace,
         periods=progress.periods,
         last_run=progress.last_run,
         inventory_at=progress.inventory_at,

@@ -12,7 +12,7 @@ from datahub_lineage_ext.evidence.model import Evidence, ReviewItem
 from datahub_lineage_ext.impact.graph import LineageGraph
 from datahub_lineage_ext.impact.lookup import NameIndex
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.records.mining import EdgeDecision, ReviewDecision, edge_decisions, review_decisions
+from datahub_lineage_ext.ledger.records.mining import EDGE_DECISIONS, REVIEW_DECISIONS, EdgeDecision, ReviewDecision
 
 _VERDICTS: dict[str, Verdict] = {"supply": "supplied", "confirm": "confirmed", "reject": "rejected"}
 
@@ -37,16 +37,16 @@ class Reviewer:
         return matches[0]
 
     def decisions(self) -> list[EdgeDecision]:
-        return list(edge_decisions(self.ledger).all().values())
+        return list(self.ledger.store(EDGE_DECISIONS).all().values())
 
     def close(self, item: ReviewItem) -> None:
-        review_decisions(self.ledger).put({item.fingerprint: ReviewDecision(by=self.user, time=self.now)})
+        self.ledger.store(REVIEW_DECISIONS).put({item.fingerprint: ReviewDecision(by=self.user, time=self.now)})
 
     def decide(
         self, action: str, source: str, target: str, columns: Sequence[tuple[str, str]], item: ReviewItem | None
     ) -> None:
         upstream, downstream = self._dataset(source), self._dataset(target)
-        store, key = edge_decisions(self.ledger), decision_key(upstream, downstream)
+        store, key = self.ledger.store(EDGE_DECISIONS), decision_key(upstream, downstream)
         edge = f"{display_name(upstream)} -> {display_name(downstream)}"
         if upstream == downstream:
             raise LineageError("An edge needs two different tables.")

@@ -10,6 +10,7 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.ledger.backends import Postgres, Sqlite, backend_for
+from datahub_lineage_ext.ledger.records import RecordSet
 from datahub_lineage_ext.ledger.store import RecordStore
 
 T = TypeVar("T")
@@ -26,8 +27,8 @@ class Ledger:
         self.connection = connection
         self.dry_run = dry_run
 
-    def store(self, name: str, record_type: type[T]) -> RecordStore[T]:
-        return RecordStore(self.connection, name, record_type)
+    def store(self, records: RecordSet[T], part: object = "") -> RecordStore[T]:
+        return RecordStore(self.connection, records.name.format(part), records.record_type)
 
     @contextmanager
     def transaction(self, *, read_only: bool = False, keep: bool = True) -> Iterator[None]:

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
 from sqlalchemy import delete, func, select, update
 
 from datahub_lineage_ext.ledger.bulk import batches, upsert
+from datahub_lineage_ext.ledger.codec import decode, encode
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.schema import fingerprints, settled_days, statements
 from datahub_lineage_ext.replay.statement import Statement
@@ -19,8 +21,7 @@ _MOST_PLANS = 2500
 _MOST_TIES = 1000
 _DIGEST_BYTES = 8
 
-_encode = msgspec.msgpack.Encoder().encode
-_decode_statement = msgspec.msgpack.Decoder(Statement).decode
+_decode_statement = partial(decode, kind=Statement)
 _decode_plan = msgspec.msgpack.Decoder(Plan).decode
 
 
@@ -50,9 +51,7 @@ class LedgerJournal:
         return {statement.query_id: statement for statement in found}
 
     def add(self, new: Iterable[Statement]) -> None:
-        upsert(
-            self._connection, statements, ((self._namespace, s.query_id, s.session, s.time, _encode(s)) for s in new)
-        )
+        upsert(self._connection, statements, ((self._namespace, s.query_id, s.session, s.time, encode(s)) for s in new))
 
     def count_since(self, time: int) -> int:
         return self._connection.scalar(select(func.count()).where(self._mine, statements.c.time >= time)) or 0

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
-import msgspec
 from sqlalchemy import bindparam, delete, exists, func, select, update
 
 from datahub_lineage_ext.ledger import schema
 from datahub_lineage_ext.ledger.bulk import batches, upsert
+from datahub_lineage_ext.ledger.codec import decode, encode, from_record, to_record
 from datahub_lineage_ext.ledger.database import Ledger
+from datahub_lineage_ext.ledger.records.mining import INVENTORY
 from datahub_lineage_ext.ledger.schema import contents, history, reads, states
+from datahub_lineage_ext.logs.entries import InventoryTable
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.content import UNKNOWN, Content
 from datahub_lineage_ext.replay.metastore import Changes
@@ -21,15 +23,12 @@ T = TypeVar("T", NameState, Session, ReviewState)
 _KINDS: dict[type, str] = {NameState: "name", Session: "session", ReviewState: "review"}
 _SEPARATOR = "\x1f"
 
-_encode = msgspec.msgpack.Encoder().encode
-_decode_content = msgspec.msgpack.Decoder(Content).decode
-_decode_snapshot = msgspec.msgpack.Decoder(Snapshot).decode
-
 
 class StateStore:
     def __init__(self, ledger: Ledger, namespace: str) -> None:
         self._connection = ledger.connection
-        self._namespace = namespace
+        self.namespace = namespace
+        self._inventory = ledger.store(INVENTORY, namespace)
         self._mine = states.c.namespace == namespace
         self._latest = (
             select(states.c.body)
@@ -63,15 +62,15 @@ class StateStore:
     def _get(self, record_type: type[T], key: str) -> T | None:
         kind = _KINDS[record_type]
         body = self._connection.scalar(self._latest, {"kind": kind, "key": key}) if key in self._keys[kind] else None
-        return msgspec.msgpack.decode(body, type=record_type) if body else None
+        return decode(body, record_type) if body else None
 
     def content(self, digest: str) -> Content:
         row = self._connection.execute(self._one_content, {"digest": digest}).first()
-        return _decode_content(row.body) if row else UNKNOWN
+        return decode(row.body, Content) if row else UNKNOWN
 
     def contents(self, digests: Iterable[str]) -> dict[str, Content]:
         return {
-            digest: _decode_content(body)
+            digest: decode(body, Content)
             for batch in batches(digests)
             for digest, body in self._connection.execute(self._contents.where(contents.c.digest.in_(batch)))
         }
@@ -86,43 +85,50 @@ class StateStore:
 
     def _select(self, record_type: type[T], *conditions: Any) -> Iterator[T]:
         query = select(states.c.body).where(self._mine, states.c.kind == _KINDS[record_type], *conditions)
-        return map(msgspec.msgpack.Decoder(record_type).decode, filter(None, self._connection.scalars(query)))
+        return (decode(body, record_type) for body in self._connection.scalars(query) if body)
 
     def snapshots(self, until: int | None = None) -> Iterator[Snapshot]:
         """Oldest first."""
-        query = select(history.c.body).where(history.c.namespace == self._namespace).order_by(history.c.time)
-        return map(
-            _decode_snapshot, self._connection.scalars(query if until is None else query.where(history.c.time <= until))
-        )
+        query = select(history.c.body).where(history.c.namespace == self.namespace).order_by(history.c.time)
+        bodies = self._connection.scalars(query if until is None else query.where(history.c.time <= until))
+        return (decode(body, Snapshot) for body in bodies)
+
+    def inventory(self) -> dict[TableName, InventoryTable]:
+        return {table.name: from_record(table, InventoryTable) for table in self._inventory.all().values()}
+
+    def replace_inventory(self, listed: Iterable[InventoryTable]) -> None:
+        stored, fresh = self._inventory.all(), {str(table.name): to_record(table) for table in listed}
+        self._inventory.remove(stored.keys() - fresh.keys())
+        self._inventory.put({key: table for key, table in fresh.items() if stored.get(key) != table})
 
     def last_reads(self) -> dict[TableName, int]:
-        query = select(reads.c.name, reads.c.time).where(reads.c.namespace == self._namespace)
+        query = select(reads.c.name, reads.c.time).where(reads.c.namespace == self.namespace)
         return {_name(key): time for key, time in self._connection.execute(query)}
 
     def add_reads(self, times: Mapping[TableName, int]) -> None:
-        rows = ((self._namespace, _SEPARATOR.join(name), time) for name, time in times.items())
+        rows = ((self.namespace, _SEPARATOR.join(name), time) for name, time in times.items())
         upsert(self._connection, reads, rows, only_if="excluded.time > reads.time")
 
     def save(self, changes: Changes, epoch: int) -> None:
-        namespace = self._namespace
+        namespace = self.namespace
         changed: dict[str, Mapping[str, Any]] = {
             "name": {_SEPARATOR.join(name): state for name, state in changes.names.items()},
             "session": changes.sessions,
             "review": changes.reviews,
         }
         for kind, records in changed.items():
-            rows = ((namespace, kind, key, epoch, record and _encode(record)) for key, record in records.items())
+            rows = ((namespace, kind, key, epoch, record and encode(record)) for key, record in records.items())
             upsert(self._connection, states, rows)
             self._keys[kind].update(records)
-        upsert(self._connection, contents, ((namespace, *content) for content in changes.contents.items()))
-        snapshots = ((namespace, _SEPARATOR.join(m.name), m.time, _encode(m)) for m in changes.snapshots.values())
+        upsert(self._connection, contents, ((namespace, key, encode(new)) for key, new in changes.contents.items()))
+        snapshots = ((namespace, _SEPARATOR.join(m.name), m.time, encode(m)) for m in changes.snapshots.values())
         upsert(self._connection, history, snapshots)
         self.add_reads(changes.reads)
 
     def rewind(self, checkpoint: int) -> None:
         self._connection.execute(delete(states).where(self._mine, states.c.epoch >= checkpoint))
         self._connection.execute(
-            delete(history).where(history.c.namespace == self._namespace, history.c.time >= checkpoint)
+            delete(history).where(history.c.namespace == self.namespace, history.c.time >= checkpoint)
         )
         self.__dict__.pop("_keys", None)
 
@@ -155,7 +161,7 @@ class StateStore:
         ):
             settled = (self._mine, states.c.kind == _KINDS[record_type], states.c.epoch == 0)
             rows = self._connection.execute(select(states.c.key, states.c.body).where(*settled)).all()
-            over = (key for key, body in rows if not body or is_over(msgspec.msgpack.decode(body, type=record_type)))
+            over = (key for key, body in rows if not body or is_over(decode(body, record_type)))
             for batch in batches(over):
                 self._connection.execute(delete(states).where(*settled, states.c.key.in_(batch)))
 
@@ -168,11 +174,11 @@ class StateStore:
             newer.c.time > history.c.time,
             newer.c.time <= before,
         )
-        old = (history.c.namespace == self._namespace, history.c.time < before)
+        old = (history.c.namespace == self.namespace, history.c.time < before)
         self._connection.execute(delete(history).where(*old, superseded))
 
     def keep_only_contents(self, digests: set[str]) -> None:
-        mine = contents.c.namespace == self._namespace
+        mine = contents.c.namespace == self.namespace
         for batch in batches(set(self._connection.scalars(select(contents.c.digest).where(mine))) - digests):
             self._connection.execute(delete(contents).where(mine, contents.c.digest.in_(batch)))
 

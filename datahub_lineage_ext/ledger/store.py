@@ -1,4 +1,4 @@
-"""Typed records that the commands keep in the ledger: findings, runs, decisions, the prune journal."""
+"""Reads and writes one set of JSON records, such as findings, decisions or the prune journal."""
 
 from collections.abc import Iterable, Mapping
 from typing import Generic, TypeVar
@@ -13,8 +13,6 @@ T = TypeVar("T")
 
 
 class RecordStore(Generic[T]):
-    """Records of one msgspec type under text keys. A stored type may gain fields with defaults, and nothing else."""
-
     def __init__(self, connection: Connection, name: str, record_type: type[T]) -> None:
         self._connection = connection
         self._name = name

@@ -7,7 +7,6 @@ from datahub_lineage_ext.config import AdhocLineageConfig
 from datahub_lineage_ext.evidence.model import Evidence, ObservedEdge
 from datahub_lineage_ext.evidence.translate import Translation
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.records.mining import inventory_store
 from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.mining.planners import Planners
 from datahub_lineage_ext.mining.run import defaults_of
@@ -47,8 +46,8 @@ def preview(text: str, config: AdhocLineageConfig, ledger: Ledger, catalog: Cata
     key = config.namespace.key
     with Planners(config.platform) as planners:
         plan = planners.plan_text(text)
-    inventory = {table.name: table for table in inventory_store(ledger, key).all().values()}
-    metastore = Metastore(StateStore(ledger, key), TodaysSchemas(catalog, inventory, None))
+    store = StateStore(ledger, key)
+    metastore = Metastore(store, TodaysSchemas(catalog, store.inventory(), None))
     replayer = Replayer(metastore, _OneStatement(plan), defaults_of(config), lambda statement, outcome: None)
     replayer.apply(Statement(_PREVIEW, now, _PREVIEW, fingerprint=_PREVIEW))
     evidence = Evidence()

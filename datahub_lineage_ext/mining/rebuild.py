@@ -2,7 +2,7 @@
 
 from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.records.mining import inventory_store, progress_store, variables_store
+from datahub_lineage_ext.ledger.records.mining import INVENTORY, PROGRESS, VARIABLES
 from datahub_lineage_ext.ledger.states import erase_namespace
 from datahub_lineage_ext.mining.run import ingestion_job
 from datahub_lineage_ext.publish.published import forget_published
@@ -10,9 +10,9 @@ from datahub_lineage_ext.publish.published import forget_published
 
 def forget_namespace(ledger: Ledger, namespace: Namespace) -> None:
     key = namespace.key
-    with ledger.exclusive(ingestion_job(namespace)), ledger.transaction():
+    with ledger.exclusive(ingestion_job(key)), ledger.transaction():
         erase_namespace(ledger, key)
-        progress_store(ledger).remove([key])
-        inventory_store(ledger, key).clear()
-        variables_store(ledger, key).clear()
+        ledger.store(PROGRESS).remove([key])
+        ledger.store(INVENTORY, key).clear()
+        ledger.store(VARIABLES, key).clear()
         forget_published(ledger, key)

@@ -2,7 +2,7 @@
 
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.journal import LedgerJournal
-from datahub_lineage_ext.ledger.records.mining import Progress, edge_decisions, variables_store
+from datahub_lineage_ext.ledger.records.mining import EDGE_DECISIONS, VARIABLES, Progress
 from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.replay.metastore import SESSION_IDLE_LIMIT
 from datahub_lineage_ext.replay.state import NameState, ReviewState, Session
@@ -23,7 +23,7 @@ def compact(ledger: Ledger, journal: LedgerJournal, store: StateStore, progress:
     history_start = min(horizon, progress.newest_day - history_days * DAY)
     store.forget_settled(sessions_before=horizon - SESSION_IDLE_LIMIT, reviews_before=history_start)
     store.forget_history(history_start)
-    variables = variables_store(ledger, progress.namespace.key)
+    variables = ledger.store(VARIABLES, store.namespace)
     variables.remove(session for session, changes in variables.all().items() if changes[-1].time < horizon)
     _sweep(ledger, journal, store)
 
@@ -32,7 +32,7 @@ def _sweep(ledger: Ledger, journal: LedgerJournal, store: StateStore) -> None:
     """Removes the contents and fingerprints that nothing refers to any more."""
     reached = {snapshot.content for snapshot in store.snapshots() if snapshot.content}
     shown = {review.fingerprint for review in store.every_version(ReviewState)}
-    shown.update(decision.fingerprint for decision in edge_decisions(ledger).all().values())
+    shown.update(decision.fingerprint for decision in ledger.store(EDGE_DECISIONS).all().values())
     replayable: set[str] = set()
     for state in store.every_version(NameState):
         tables = (state.table, *(dropped.table for dropped in state.recoverable))

@@ -5,20 +5,19 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.config import AdhocLineageConfig
+from datahub_lineage_ext.ledger.codec import to_record
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.journal import LedgerJournal
 from datahub_lineage_ext.ledger.records.mining import (
+    PROGRESS,
+    REVIEW_DECISIONS,
+    VARIABLES,
     Progress,
-    inventory_store,
-    progress_store,
-    review_decisions,
-    variables_store,
 )
 from datahub_lineage_ext.ledger.states import StateStore
-from datahub_lineage_ext.logs.entries import BadRow, InventoryTable
+from datahub_lineage_ext.logs.entries import BadRow
 from datahub_lineage_ext.logs.reader import LogReader, ReadContext
 from datahub_lineage_ext.mining.checkpoints import Checkpoints
 from datahub_lineage_ext.mining.intake import Intake, Row
@@ -66,8 +65,8 @@ class Mining:
         self._key = config.namespace.key
         self._defaults = defaults_of(config)
         self._store = StateStore(ledger, self._key)
-        self._progress = progress_store(ledger).get(self._key) or Progress(namespace=config.namespace)
-        self._tally = Tally(set(review_decisions(ledger).all()))
+        self._progress = ledger.store(PROGRESS).get(self._key) or Progress(namespace=to_record(config.namespace))
+        self._tally = Tally(set(ledger.store(REVIEW_DECISIONS).all()))
         self._last_logged = time.monotonic()
 
     def run(self, open_log: Callable[[ReadContext], LogReader]) -> MiningResult:
@@ -84,9 +83,10 @@ class Mining:
             reader.close()
         with Planners(config.platform, config.workers, config.dask_scheduler) as planners, self._ledger.transaction():
             journal = LedgerJournal(self._ledger, self._key, planners.plan_text)
-            schemas = TodaysSchemas(
-                self._catalog, self._update_inventory(inventory, reader.inventory_at), progress.inventory_at
-            )
+            if inventory is not None:
+                self._store.replace_inventory(inventory)
+                progress.inventory_at = reader.inventory_at
+            schemas = TodaysSchemas(self._catalog, self._store.inventory(), progress.inventory_at)
             staging = self._stage(intake, journal, planners, schemas)
             if staging.earliest is not None:
                 self._replay(journal, schemas, staging.earliest, staging.latest)
@@ -94,11 +94,11 @@ class Mining:
             self._store.add_reads(intake.last_reads())
             covered = reader.covered if reader.covered is not None else filter(None, [intake.period])
             progress.periods = _joined([*progress.periods, *covered])
-            progress.namespace, progress.last_run = config.namespace, self._now
+            progress.namespace, progress.last_run = to_record(config.namespace), self._now
             progress.cursors[config.log.type] = reader.cursor
             if config.keep_literals:
                 progress.unredacted = config.platform
-            progress_store(self._ledger).put({self._key: progress})
+            self._ledger.store(PROGRESS).put({self._key: progress})
         if too_old := self._tally.counts["too_old"]:
             self._warn(
                 "Rows older than the replay horizon were left out",
@@ -118,17 +118,6 @@ class Mining:
                 self._show_progress("Read %d rows", count)
         return intake
 
-    def _update_inventory(self, listed: list[InventoryTable] | None, listed_at: int) -> dict[TableName, InventoryTable]:
-        store = inventory_store(self._ledger, self._key)
-        stored = store.all()
-        if listed is None:
-            return {table.name: table for table in stored.values()}
-        fresh = {str(table.name): table for table in listed}
-        store.remove(stored.keys() - fresh.keys())
-        store.put({key: table for key, table in fresh.items() if stored.get(key) != table})
-        self._progress.inventory_at = listed_at
-        return {table.name: table for table in listed}
-
     def _stage(self, intake: Intake, journal: LedgerJournal, planners: Planners, schemas: TodaysSchemas) -> Staging:
         metastore, defaults, staged = Metastore(self._store, schemas), self._defaults, 0
 
@@ -146,7 +135,7 @@ class Mining:
             staged += count
             self._show_progress("Parsed %d statements", staged)
 
-        variables = variables_store(self._ledger, self._key)
+        variables = self._ledger.store(VARIABLES, self._key)
         staging = Staging(
             self._config, journal, planners, variables, is_known_name, self._tally, self._progress.settled_before
         )
@@ -192,8 +181,8 @@ class Mining:
             logger.info(message, *values)
 
 
-def ingestion_job(namespace: Namespace) -> str:
-    return f"ingestion for {namespace.key}"
+def ingestion_job(namespace_key: str) -> str:
+    return f"ingestion for {namespace_key}"
 
 
 def defaults_of(config: AdhocLineageConfig) -> Defaults:

@@ -3,33 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
-
-import msgspec
+from typing import Any
 
 from datahub_lineage_ext.catalog.graph import EDGE_FIELDS, far_end
 from datahub_lineage_ext.catalog.patching import COLUMN_ENTRIES
 from datahub_lineage_ext.catalog.records import Json
 from datahub_lineage_ext.catalog.urns import parse_field
+from datahub_lineage_ext.ledger.records.publishing import AspectKey, Piece
 
 Pair = tuple[str, str]
 # Each edge to the (upstream field, downstream field) pairs of it that are to go. With none, all of it goes.
 Selection = Mapping[Pair, Set[Pair]]
-
-
-class AspectKey(NamedTuple):
-    urn: str
-    aspect: str
-
-
-class Piece(msgspec.Struct, omit_defaults=True):
-    """An entry of one of an aspect's lists, as it was before the cut."""
-
-    field: str
-    position: int
-    entry: Any
-    # What the cut left of a column entry that also maps other columns.
-    rest: Json | None = None
 
 
 @dataclass

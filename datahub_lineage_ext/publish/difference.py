@@ -8,8 +8,9 @@ from datahub_lineage_ext.catalog.patching import survives_plain_patch
 from datahub_lineage_ext.catalog.records import Json, Record
 from datahub_lineage_ext.catalog.urns import field_urn, loose_path, parse_field
 from datahub_lineage_ext.evidence.model import DROP_GRACE, ObservedEdge
+from datahub_lineage_ext.ledger.records.publishing import Published
 from datahub_lineage_ext.publish.edges import LINEAGE, ColumnPath, LineageChange, stored_columns
-from datahub_lineage_ext.publish.published import Published, column_digest
+from datahub_lineage_ext.publish.published import column_digest
 from datahub_lineage_ext.publish.request import PublishRequest
 from datahub_lineage_ext.publish.wanted import Target, author, format_confidence, published_origin, wanted_columns
 from datahub_lineage_ext.times import DAY, iso

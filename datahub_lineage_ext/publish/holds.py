@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from datahub_lineage_ext.catalog.urns import loose_path
 from datahub_lineage_ext.evidence.model import ObservedEdge
 from datahub_lineage_ext.ledger.database import Ledger
+from datahub_lineage_ext.ledger.records import RecordSet
 from datahub_lineage_ext.ledger.store import RecordStore
 from datahub_lineage_ext.publish import datasets
 from datahub_lineage_ext.publish.request import PublishRequest
@@ -26,6 +27,9 @@ class Hold(msgspec.Struct, frozen=True):
     @property
     def whole(self) -> bool:
         return not self.columns
+
+
+HOLDS = RecordSet("prune.holds", Hold)
 
 
 def add_holds(ledger: Ledger, holds: Iterable[Hold]) -> None:
@@ -69,7 +73,7 @@ def _gone(urns: Collection[str], request: PublishRequest) -> set[str]:
 
 
 def _store(ledger: Ledger) -> RecordStore[Hold]:
-    return ledger.store("prune.holds", Hold)
+    return ledger.store(HOLDS)
 
 
 def _key(pair: Pair) -> str:

@@ -9,16 +9,12 @@ from datahub_lineage_ext.catalog import marks
 from datahub_lineage_ext.catalog.records import EVERY_ASPECT, Record
 from datahub_lineage_ext.evidence.model import DROP_GRACE
 from datahub_lineage_ext.ledger.bulk import batches
+from datahub_lineage_ext.ledger.records.publishing import FIRST_PUBLISHED, PUBLISHED, Published
 from datahub_lineage_ext.publish import datasets, tags
 from datahub_lineage_ext.publish.difference import LineageDifference, Retractions
 from datahub_lineage_ext.publish.edges import LINEAGE, LineageChange, lineage_proposal
 from datahub_lineage_ext.publish.proposals import Proposal, set_removed
-from datahub_lineage_ext.publish.published import (
-    NOTHING_PUBLISHED,
-    Published,
-    first_runs,
-    published_store,
-)
+from datahub_lineage_ext.publish.published import NOTHING_PUBLISHED
 from datahub_lineage_ext.publish.queries import QUERY_ASPECTS, WantedQuery, query_proposals, wanted_queries
 from datahub_lineage_ext.publish.request import PublishRequest
 from datahub_lineage_ext.publish.wanted import Target, find_targets
@@ -59,9 +55,9 @@ class _Publisher:
     def __init__(self, request: PublishRequest) -> None:
         self._request = request
         self._counts = request.counts
-        self._store = published_store(request.ledger, request.namespace.key)
+        self._store = request.ledger.store(PUBLISHED, request.namespace.key)
         self._published = self._store.all()
-        self._first_run = first_runs(request.ledger).get(request.namespace.key) is None
+        self._first_run = request.ledger.store(FIRST_PUBLISHED).get(request.namespace.key) is None
         self._tags_in_use: set[str] = set()
 
     def proposals(self) -> Iterator[Proposal]:
@@ -90,7 +86,7 @@ class _Publisher:
                 f"`publish.max_new_datasets` is {request.config.max_new_datasets}.",
             )
         if self._first_run:
-            first_runs(request.ledger).put({request.namespace.key: request.now})
+            request.ledger.store(FIRST_PUBLISHED).put({request.namespace.key: request.now})
 
     def _plan_batch(self, targets: list[Target]) -> list[_DatasetUpdate]:
         """Also records the claims, which must be safe before any write leaves."""

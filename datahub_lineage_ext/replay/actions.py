@@ -1,12 +1,30 @@
 """A statement's plan and reported lineage, as the flat list of actions that replay takes."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, pairwise
 
-from datahub_lineage_ext.replay.state import Action
+import msgspec
+
+from datahub_lineage_ext.logs.entries import ReportedWrite
+from datahub_lineage_ext.replay.state import PendingAction
 from datahub_lineage_ext.replay.statement import Statement
 from datahub_lineage_ext.sql.plan import Clear, Conditional, Create, Drop, Plan, Rename, Review, Step, Swap, Write
 from datahub_lineage_ext.sql.refs import TableRef
+
+
+class Action(msgspec.Struct):
+    """One step of a statement, ready to take effect."""
+
+    statement: Statement
+    step: Step
+    # The step's place in its plan.
+    position: int = 0
+    # It is in a branch that may not have run.
+    conditional: bool = False
+    # The rest of the step's statement went to review.
+    partial: bool = False
+    # Set where only the warehouse's own record shows the write.
+    supplied: ReportedWrite | None = None
 
 
 def actions_of(statement: Statement, plan: Plan) -> list[Action]:
@@ -19,11 +37,26 @@ def actions_of(statement: Statement, plan: Plan) -> list[Action]:
     if statement.reported:
         written = {action.step.target.parts[-1] for action in actions if isinstance(action.step, Create | Write)}
         actions += (
-            Action(statement, Write(TableRef(tuple(write.target)), None), supplied=write)
+            _supplied(statement, write)
             for write in statement.reported
             if write.sources and write.target.table not in written
         )
     return actions
+
+
+def resume(pending: Sequence[PendingAction], plan_of: Callable[[Statement], Plan]) -> Iterator[Action]:
+    """The actions of an open transaction, by today's plans."""
+    for statement, group in groupby(pending, key=lambda waiting: waiting.statement):
+        planned = [action for action in actions_of(statement, plan_of(statement)) if not action.supplied]
+        for waiting in group:
+            if waiting.supplied:
+                yield _supplied(statement, waiting.supplied)
+            elif waiting.position < len(planned):
+                yield planned[waiting.position]
+
+
+def _supplied(statement: Statement, write: ReportedWrite) -> Action:
+    return Action(statement, Write(TableRef(tuple(write.target)), None), supplied=write)
 
 
 def flat_steps(plan: Plan) -> list[Step]:

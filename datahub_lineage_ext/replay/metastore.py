@@ -23,7 +23,7 @@ class Changes:
     # None for a session that no longer has any state.
     sessions: dict[str, Session | None] = field(default_factory=dict)
     reviews: dict[str, ReviewState] = field(default_factory=dict)
-    contents: dict[str, bytes] = field(default_factory=dict)
+    contents: dict[str, Content] = field(default_factory=dict)
     snapshots: dict[tuple[TableName, int], Snapshot] = field(default_factory=dict)
     reads: dict[TableName, int] = field(default_factory=dict)
 
@@ -94,11 +94,9 @@ class Metastore:
     def intern(self, content: Content) -> str:
         if content == UNKNOWN:
             return ""
-        body = _encode(content)
-        digest = hashlib.blake2b(body, digest_size=12).hexdigest()
+        digest = hashlib.blake2b(_encode(content), digest_size=12).hexdigest()
         if digest not in self._contents:
-            self._contents[digest] = content
-            self.changes.contents[digest] = body
+            self._contents[digest] = self.changes.contents[digest] = content
         return digest
 
     def session(self, session_id: str, time: int) -> Session:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay import lifecycle
-from datahub_lineage_ext.replay.actions import actions_of, flat_steps
+from datahub_lineage_ext.replay.actions import Action, actions_of, flat_steps
 from datahub_lineage_ext.replay.containers import change_container
 from datahub_lineage_ext.replay.content import EMPTY
 from datahub_lineage_ext.replay.metastore import Metastore
@@ -18,7 +18,7 @@ from datahub_lineage_ext.replay.results import RESULT_TAIL, UnknownResultError, 
 from datahub_lineage_ext.replay.reviews import file_review
 from datahub_lineage_ext.replay.scope import NoContextError, Scope
 from datahub_lineage_ext.replay.sources import Defaults, StatementJournal
-from datahub_lineage_ext.replay.state import Action, Session
+from datahub_lineage_ext.replay.state import Session
 from datahub_lineage_ext.replay.statement import Outcome, Statement
 from datahub_lineage_ext.replay.transactions import Transactions
 from datahub_lineage_ext.replay.writes import Writer
@@ -89,23 +89,22 @@ class Replayer:
         if statement.kind in ("read", "other") and not statement.reported:
             return
         session = self._metastore.session(statement.session, statement.time)
-        transactions = Transactions(
-            session,
-            self._warehouse,
-            partial(self._perform, session, statement.time),
-            lambda action: self._report(action.statement, "rolled_back"),
-        )
+        perform = partial(self._perform, session, statement.time)
+        transactions = Transactions(session, self._warehouse.transactions, self._plan_of, perform, self._report)
         if session.pending is not None and statement.time - session.last_active > _TRANSACTION_IDLE_LIMIT:
             transactions.abandon()
         if statement.kind == "failed":
             transactions.fail()
         else:
-            plan = self._journal.plan(statement.fingerprint) if statement.kind == "effect" else Plan(())
+            plan = self._plan_of(statement)
             if self._has_logged_children(statement, plan):
                 self._report(statement, "script_parent")
             else:
                 self._submit(statement, plan, session, transactions)
         self._metastore.end_statement(statement.session, session, statement.time)
+
+    def _plan_of(self, statement: Statement) -> Plan:
+        return self._journal.plan(statement.fingerprint) if statement.kind == "effect" else Plan(())
 
     def _submit(self, statement: Statement, plan: Plan, session: Session, transactions: Transactions) -> None:
         actions = actions_of(statement, plan)
@@ -118,8 +117,6 @@ class Replayer:
                 statement = replace(statement, database=scope.database, schema=scope.schema)
             action.statement = statement
             transactions.submit(action)
-            if session.pending and session.pending[-1] is action:
-                self._report(statement, "awaiting_commit")
             if self._switches_context(action.step):
                 self._switch_context(Scope(self._metastore, self._defaults, session, statement), action.step)
                 statement = replace(statement, database=session.database, schema=session.schema)

@@ -1,4 +1,4 @@
-"""What replay remembers of tables, sessions and reviews. The ledger stores these records as they are."""
+"""What replay remembers of tables, sessions and reviews. `ledger/records/replay.py` mirrors these classes."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,6 @@ from datahub_lineage_ext.logs.entries import ReportedWrite
 from datahub_lineage_ext.logs.origin import Origin
 from datahub_lineage_ext.names import TableKind, TableName
 from datahub_lineage_ext.replay.statement import DENIED, Statement
-from datahub_lineage_ext.sql.plan import Step
 from datahub_lineage_ext.times import DAY
 
 _RECENT_DAYS = 16
@@ -22,7 +21,7 @@ class Sighting(msgspec.Struct, omit_defaults=True, gc=False):
     # The last time on each of the most recent days with one.
     recent: tuple[int, ...] = ()
     origins: tuple[str, ...] = ()
-    fingerprint: str = msgspec.field(default="", name="shape")
+    fingerprint: str = ""
     query_id: str = ""
     user: str = ""
 
@@ -102,7 +101,7 @@ class NameState(msgspec.Struct, omit_defaults=True):
     created_at: int | None = None
     creator: str = ""
     sightings: dict[TableName, Sighting] = {}
-    removals: tuple[Removal, ...] = msgspec.field(default=(), name="departures")
+    removals: tuple[Removal, ...] = ()
     recoverable: tuple[Dropped, ...] = ()
 
     @property
@@ -122,18 +121,11 @@ class Snapshot(msgspec.Struct, omit_defaults=True):
     moved_to: TableName | None = None
 
 
-class Action(msgspec.Struct, omit_defaults=True):
-    """One step of a statement, ready to take effect."""
+class PendingAction(msgspec.Struct):
+    """An action that waits for a commit. It points into its statement's plan, as a later release plans anew."""
 
     statement: Statement
-    step: Step
-    # The step's place in its plan.
     position: int = 0
-    # It is in a branch that may not have run.
-    conditional: bool = False
-    # The rest of the step's statement went to review.
-    partial: bool = False
-    # Set where only the warehouse's own record shows the write.
     supplied: ReportedWrite | None = None
 
 
@@ -146,14 +138,14 @@ class Session(msgspec.Struct, omit_defaults=True):
     search_path: tuple[tuple[str, ...], ...] | None = None
     temporary: dict[TableName, Table] = {}
     # What the open transaction will do if it commits; None outside one.
-    pending: list[Action] | None = None
+    pending: list[PendingAction] | None = None
     savepoints: list[tuple[str, int]] = []
     aborted: bool = False
     autocommit: bool = True
 
 
 class ReviewState(msgspec.Struct, omit_defaults=True):
-    fingerprint: str = msgspec.field(name="shape")
+    fingerprint: str
     reason: str
     first_seen: int
     detail: str = ""

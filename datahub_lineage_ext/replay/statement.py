@@ -34,7 +34,7 @@ class Statement(msgspec.Struct, omit_defaults=True, gc=False):
     time: int
     session: str
     kind: StatementKind = "effect"
-    fingerprint: str = msgspec.field(default="", name="shape")
+    fingerprint: str = ""
     sequence: int = 0
     user: str = ""
     database: str | None = None
@@ -42,7 +42,7 @@ class Statement(msgspec.Struct, omit_defaults=True, gc=False):
     origin: Origin = Origin()
     denied: bool = False
     truncated: bool = False
-    reported: tuple[ReportedWrite, ...] = msgspec.field(default=(), name="witness")
+    reported: tuple[ReportedWrite, ...] = ()
 
     @property
     def order(self) -> tuple[int, int, int, str]:

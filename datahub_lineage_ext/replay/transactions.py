@@ -1,20 +1,22 @@
 """A transaction's actions wait in its session, and take effect together when it commits."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
-from datahub_lineage_ext.replay.state import Action, Session
-from datahub_lineage_ext.sql.plan import Clear, Other, Review, SearchPath, Select, Transaction, UseContext, Write
-from datahub_lineage_ext.warehouses.base import Warehouse
+from datahub_lineage_ext.replay.actions import Action, resume
+from datahub_lineage_ext.replay.state import PendingAction, Session
+from datahub_lineage_ext.replay.statement import Outcome, Statement
+from datahub_lineage_ext.sql.plan import Clear, Other, Plan, Review, SearchPath, Select, Transaction, UseContext, Write
+from datahub_lineage_ext.warehouses.base import TransactionRules
 
 
+@dataclass
 class Transactions:
-    def __init__(
-        self, session: Session, warehouse: Warehouse, perform: Callable[[Action], None], undo: Callable[[Action], None]
-    ) -> None:
-        self._session = session
-        self._rules = warehouse.transactions
-        self._perform = perform
-        self._undo = undo
+    _session: Session
+    _rules: TransactionRules
+    _plan_of: Callable[[Statement], Plan]
+    _perform: Callable[[Action], None]
+    _report: Callable[[Statement, Outcome], None]
 
     def submit(self, action: Action) -> None:
         session, step = self._session, action.step
@@ -28,7 +30,8 @@ class Transactions:
         if session.pending is None or isinstance(step, UseContext) or self._is_session_setting(action):
             self._perform(action)
         elif not isinstance(step, Select | Other):
-            session.pending.append(action)
+            session.pending.append(PendingAction(action.statement, action.position, action.supplied))
+            self._report(action.statement, "awaiting_commit")
 
     def fail(self) -> None:
         if self._session.pending is not None and self._rules.error_aborts:
@@ -77,7 +80,7 @@ class Transactions:
             self.abandon()
             return
         lasting_path = session.search_path
-        for action in session.pending or ():
+        for action in resume(session.pending or (), self._plan_of):
             self._perform(action)
             if isinstance(action.step, SearchPath) and not action.step.local:
                 lasting_path = session.search_path
@@ -87,7 +90,7 @@ class Transactions:
     def _roll_back_to(self, length: int) -> None:
         pending = self._session.pending or []
         for action in pending[length:]:
-            self._undo(action)
+            self._report(action.statement, "rolled_back")
         del pending[length:]
 
     def _close(self) -> None:

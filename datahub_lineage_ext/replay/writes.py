@@ -6,11 +6,12 @@ from datahub_lineage_ext.confidence import Signal
 from datahub_lineage_ext.logs.entries import ReportedWrite
 from datahub_lineage_ext.names import TableKind, TableName
 from datahub_lineage_ext.replay import lifecycle, reported
+from datahub_lineage_ext.replay.actions import Action
 from datahub_lineage_ext.replay.content import ColumnFeed, Content, Feed, bridge, doubted, merge_feeds
 from datahub_lineage_ext.replay.folding import fold_dropped_sources
 from datahub_lineage_ext.replay.reading import Reader, Reading
 from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
-from datahub_lineage_ext.replay.state import Action, Sighting, Table
+from datahub_lineage_ext.replay.state import Sighting, Table
 from datahub_lineage_ext.sql.bound import ALL
 from datahub_lineage_ext.sql.plan import Create, Write
 from datahub_lineage_ext.times import HOUR

@@ -1,6 +1,6 @@
 """What a statement does, with no session or schema applied.
 
-Plans are stored in the ledger as MessagePack. A field may be added with a default, never renamed or removed.
+The ledger only caches plans, so these classes may change freely.
 """
 
 from __future__ import annotations

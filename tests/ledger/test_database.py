@@ -10,6 +10,7 @@ from alembic.script import ScriptDirectory
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.ledger import database, schema
 from datahub_lineage_ext.ledger.database import open_ledger
+from datahub_lineage_ext.ledger.records import RecordSet
 from tests.support.estate import Estate
 
 
@@ -51,7 +52,7 @@ def test_a_bad_location_is_named_without_its_password(location, message, tmp_pat
 
 def test_an_inner_transaction_can_fail_alone(tmp_path):
     with open_ledger(str(tmp_path / "ledger.db")) as ledger:
-        store = ledger.store("numbers", int)
+        store = ledger.store(RecordSet("numbers", int))
         with ledger.transaction():
             store.put({"kept": 1})
             with pytest.raises(KeyError), ledger.transaction():

@@ -12,6 +12,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 from datahub_lineage_ext.ledger.database import open_ledger
+from datahub_lineage_ext.ledger.records import RecordSet
 from datahub_lineage_ext.mining.run import ingestion_job
 from tests.support.estate import Estate
 from tests.support.random_log import SCHEMAS, ledger_view, random_rows
@@ -99,7 +100,7 @@ def test_a_cut_gzip_file(clean, tmp_path):
 
 def test_two_runs_at_once(clean, tmp_path):
     estate = Estate(tmp_path, SCHEMAS).write_rows(ROWS)
-    with estate.workspace() as workspace, workspace.ledger.exclusive(ingestion_job(workspace.config.namespace)):
+    with estate.workspace() as workspace, workspace.ledger.exclusive(ingestion_job(workspace.config.namespace.key)):
         assert "Another run of ingestion" in str(estate.ingest(check=False).failures)
     estate.ingest()
 
@@ -109,7 +110,7 @@ def test_two_runs_at_once(clean, tmp_path):
 def test_several_processes_create_one_ledger_at_once(tmp_path):
     def note(number):
         with open_ledger(str(tmp_path / "ledger.db")) as ledger, ledger.transaction():
-            ledger.store("notes", int).put({str(number): number})
+            ledger.store(RecordSet("notes", int)).put({str(number): number})
 
     children = [multiprocessing.get_context("fork").Process(target=note, args=[number]) for number in range(4)]
     for child in children:
@@ -118,4 +119,4 @@ def test_several_processes_create_one_ledger_at_once(tmp_path):
         child.join()
 
     with open_ledger(str(tmp_path / "ledger.db")) as ledger:
-        assert list(ledger.store("notes", int).all().values()) == [0, 1, 2, 3]
+        assert list(ledger.store(RecordSet("notes", int)).all().values()) == [0, 1, 2, 3]

@@ -113,7 +113,7 @@ def test_a_postgres_ledger_shared_by_two_recipes(expected, postgres, tmp_path):
     assert len(ledger_view(other)["edges"]) == len(expected[0]["edges"]) + 1
 
     with other.workspace() as workspace, open_ledger(postgres.url()) as ledger:
-        with ledger.exclusive(ingestion_job(workspace.config.namespace)):
+        with ledger.exclusive(ingestion_job(workspace.config.namespace.key)):
             assert "Another run" in other.ingest(check=False).as_string()
         other.ingest()
 

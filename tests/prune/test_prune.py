@@ -6,6 +6,7 @@ import pytest
 
 from datahub_lineage_ext import times
 from datahub_lineage_ext.ledger.database import open_ledger
+from datahub_lineage_ext.ledger.records import RecordSet
 from datahub_lineage_ext.mining.run import ingestion_job
 from datahub_lineage_ext.prune.journal import FORMAT
 from tests.support.estate import Estate, name_of, schema_of, upsert
@@ -105,7 +106,7 @@ def test_only_soft_deletions_count_once_ingestion_has_stopped(site, monkeypatch)
 @pytest.mark.parametrize("command", ["prune", "undo", "retract"])
 def test_overlapping_runs_are_refused(site, command):
     with site.workspace() as workspace:
-        for job in ("prune, undo or retract", ingestion_job(workspace.config.namespace)):
+        for job in ("prune, undo or retract", ingestion_job(workspace.config.namespace.key)):
             with workspace.ledger.exclusive(job):
                 result = site.audit(command, *([] if command == "undo" else ["--apply"]))
             assert result.exit_code == 2
@@ -117,7 +118,7 @@ def test_overlapping_runs_are_refused(site, command):
 def test_a_newer_journal_is_refused(site, store):
     site.prune()
     with open_ledger(site.config["ledger"]) as ledger:
-        ledger.store(store, dict).put({"9": {"format": FORMAT + 1, "of_another": "shape"}})
+        ledger.store(RecordSet(store, dict)).put({"9": {"format": FORMAT + 1, "of_another": "shape"}})
     result = site.audit("undo")
     assert result.exit_code == 2
     assert "Upgrade" in result.output

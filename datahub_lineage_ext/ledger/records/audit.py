@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from datahub_lineage_ext.ledger.records import RecordSet
+
 Severity = Literal["info", "warning", "error"]
 # verified: evidence in the window. overdue: its rhythm called for some. not_due: a log covers it, and nothing
 # was expected. unverifiable: no log that we have could show it.
@@ -128,3 +130,14 @@ class Reconciliation(msgspec.Struct, kw_only=True):
     nodes: list[AuditedNode] = []
     edges: list[AuditedEdge] = []
     adhoc_tables: list[AdhocTable] = []
+
+
+AUDIT_RUNS = RecordSet("audit.runs", AuditRun)  # by time
+LATEST_RUN = RecordSet("audit.latest", AuditRun)
+# The latest reconciliation's lists, by page.
+LATEST_FINDINGS = RecordSet("audit.latest.findings", list[Finding])
+LATEST_NODES = RecordSet("audit.latest.nodes", list[AuditedNode])
+LATEST_EDGES = RecordSet("audit.latest.edges", list[AuditedEdge])
+LATEST_ADHOC_TABLES = RecordSet("audit.latest.adhoc_tables", list[AdhocTable])
+ALERTED = RecordSet("audit.alerted", list[str])
+SHOWN = RecordSet("audit.shown", list[str])

@@ -1,29 +1,34 @@
-"""The ledger's shelves that ingestion fills, and people's decisions."""
+"""What ingestion stores beside replay's state, and people's decisions."""
 
 from typing import Any, Literal
 
-import msgspec
+from msgspec import Struct, field
 
-from datahub_lineage_ext.catalog.naming import Namespace
-from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.store import RecordStore
-from datahub_lineage_ext.logs.entries import InventoryTable
-from datahub_lineage_ext.names import Platform
+from datahub_lineage_ext.ledger.records import RecordSet
+from datahub_lineage_ext.names import Platform, TableKind, TableName
 
 
-class Progress(msgspec.Struct, kw_only=True):
+class Namespace(Struct, frozen=True, kw_only=True):
+    platform: str
+    env: str = "PROD"
+    platform_instance: str | None = None
+    convert_urns_to_lowercase: bool | None = None
+    environments: dict[str, list[str]] = {}
+
+
+class Progress(Struct, kw_only=True):
     """How far one namespace's log has been read and replayed."""
 
     namespace: Namespace
-    # By log type, as one namespace may be fed both live and from files.
+    # By log type, as one namespace may be read both live and from files.
     cursors: dict[str, dict[str, Any]] = {}
     periods: tuple[tuple[int, int], ...] = ()
     last_run: int | None = None
     inventory_at: int | None = None
-    # The time of the last statement replayed, and of the last script that might have logged children.
+    # The time of the last statement replayed, and of the last script whose statements may be logged as rows too.
     replayed_to: int | None = None
     last_script: int | None = None
-    # The day and the horizon from which the present checkpoints were laid out.
+    # These two place the checkpoints.
     newest_day: int = 0
     horizon: int = 0
     # Statements before this time have left the journal.
@@ -33,15 +38,23 @@ class Progress(msgspec.Struct, kw_only=True):
     unredacted: Platform | None = None
 
 
-class VariableChange(msgspec.Struct, array_like=True):
+class InventoryTable(Struct, frozen=True, omit_defaults=True):
+    name: TableName
+    kind: TableKind = "table"
+    created_at: int | None = None
+    dropped_at: int | None = None
+    columns: tuple[str, ...] | None = None
+
+
+class VariableChange(Struct, array_like=True):
     time: int
     name: str
-    # None if it was unset, or set to something that the ledger may not hold.
+    # None if it was unset, or set to a value that may be private.
     value: str | None
 
 
-class EdgeDecision(msgspec.Struct, kw_only=True):
-    """A person's word on an edge between two dataset URNs, or on some of its column pairs."""
+class EdgeDecision(Struct, kw_only=True):
+    """A person's decision on an edge between two dataset URNs, or on some of its column pairs."""
 
     namespace: str
     upstream: str
@@ -51,36 +64,20 @@ class EdgeDecision(msgspec.Struct, kw_only=True):
     accepted_columns: tuple[tuple[str, str], ...] = ()
     rejected_columns: tuple[tuple[str, str], ...] = ()
     # The reviewed statement that it belongs to, if any.
-    fingerprint: str = msgspec.field(default="", name="shape")
+    fingerprint: str = field(default="", name="shape")
     by: str = ""
     time: int = 0
 
 
-class ReviewDecision(msgspec.Struct, kw_only=True):
+class ReviewDecision(Struct, kw_only=True):
     """Closes a review, for every statement of its fingerprint."""
 
     by: str = ""
     time: int = 0
 
 
-def progress_store(ledger: Ledger) -> RecordStore[Progress]:
-    """By namespace key."""
-    return ledger.store("progress", Progress)
-
-
-def inventory_store(ledger: Ledger, namespace: str) -> RecordStore[InventoryTable]:
-    return ledger.store(f"inventory:{namespace}", InventoryTable)
-
-
-def variables_store(ledger: Ledger, namespace: str) -> RecordStore[list[VariableChange]]:
-    """By session."""
-    return ledger.store(f"variables:{namespace}", list[VariableChange])
-
-
-def edge_decisions(ledger: Ledger) -> RecordStore[EdgeDecision]:
-    return ledger.store("edge-decisions", EdgeDecision)
-
-
-def review_decisions(ledger: Ledger) -> RecordStore[ReviewDecision]:
-    """By fingerprint."""
-    return ledger.store("review-decisions", ReviewDecision)
+PROGRESS = RecordSet("progress", Progress)  # by namespace key
+INVENTORY = RecordSet("inventory:{}", InventoryTable)  # by table name
+VARIABLES = RecordSet("variables:{}", list[VariableChange])  # by session
+EDGE_DECISIONS = RecordSet("edge-decisions", EdgeDecision)  # by both URNs
+REVIEW_DECISIONS = RecordSet("review-decisions", ReviewDecision)  # by fingerprint

@@ -1,0 +1,60 @@
+"""What ingestion has written to the catalog, and what `prune` has cut out of it."""
+
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from datahub_lineage_ext.ledger.records import RecordSet
+
+
+class Published(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What this recipe has sent for one downstream. Our marks in the catalog do not say which recipe wrote them.
+
+    A sink confirms nothing, so an item stays here until it is neither wanted nor in the catalog.
+    """
+
+    upstreams: frozenset[str] = frozenset()
+    # Those of them that only a person's decision gave.
+    supplied: frozenset[str] = frozenset()
+    # A checksum of each column edge.
+    columns: frozenset[int] = frozenset()
+    queries: frozenset[str] = frozenset()
+    created: bool = False
+    review_tag: bool = False
+
+
+class PruneRun(Struct, frozen=True):
+    format: int
+    number: int
+    time: int
+    finished: bool = False
+
+
+class AspectKey(NamedTuple):
+    urn: str
+    aspect: str
+
+
+class Piece(Struct, omit_defaults=True):
+    """An entry of one of an aspect's lists, as it was before the cut."""
+
+    field: str
+    position: int
+    entry: Any
+    # What the cut left of a column entry that also maps other columns.
+    rest: dict[str, Any] | None = None
+
+
+class Entry(Struct):
+    """One write of one aspect by `prune`. It may not have reached the catalog."""
+
+    format: int
+    place: AspectKey
+    edges: list[tuple[str, str]]
+    pieces: list[Piece]
+
+
+PUBLISHED = RecordSet("claims/{}", Published)  # by downstream URN
+FIRST_PUBLISHED = RecordSet("first_published", int)  # a time, by namespace key
+PRUNE_RUNS = RecordSet("prune.runs", PruneRun)  # by number
+PRUNE_ENTRIES = RecordSet("prune.journal/{}", Entry)  # in the order of writing

@@ -1,0 +1,164 @@
+"""Replay's statements and state as they are stored. Each record mirrors the class of the same name in `replay/` or
+`logs/`, which explains its fields; `ledger/codec.py` converts between the two.
+"""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct, field
+
+from datahub_lineage_ext.names import TableKind, TableName
+
+
+class _Record(Struct, frozen=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Origin(_Record, frozen=True):
+    kind: Literal["adhoc", "dbt", "tool", "service"] = "adhoc"
+    tool: str = ""
+    dbt_target: str = ""
+    dbt_node: str = ""
+
+
+class ReportedWrite(_Record, frozen=True):
+    target: TableName
+    sources: tuple[TableName, ...] = ()
+    columns: tuple[tuple[TableName, str, str], ...] = ()
+    exhaustive: bool = False
+    replaces: bool = False
+    doubted: tuple[TableName, ...] = ()
+
+
+class Statement(_Record, frozen=True):
+    query_id: str
+    time: int
+    session: str
+    kind: Literal["effect", "read", "other", "failed", "witness"] = "effect"
+    fingerprint: str = field(default="", name="shape")
+    sequence: int = 0
+    user: str = ""
+    database: str | None = None
+    schema: str | None = None
+    origin: Origin = Origin()
+    denied: bool = False
+    truncated: bool = False
+    reported: tuple[ReportedWrite, ...] = field(default=(), name="witness")
+
+
+class Signal(NamedTuple):
+    reason: str
+    share: float = 1.0
+
+
+class ColumnFeed(NamedTuple):
+    upstream: str
+    downstream: str
+    signals: tuple[Signal, ...]
+    fingerprint: str
+
+
+class Feed(_Record, frozen=True):
+    source: TableName
+    versions: tuple[str, ...] = ()
+    type: Literal["TRANSFORMED", "VIEW", "COPY"] = "TRANSFORMED"
+    signals: tuple[Signal, ...] = ()
+    via: tuple[str, ...] = ()
+    flows: tuple[ColumnFeed, ...] = ()
+    uses: tuple[str, ...] = ()
+    columns_complete: bool = True
+    unread: tuple[tuple[str, str, str], ...] = ()
+
+
+class Content(_Record, frozen=True):
+    feeds: tuple[Feed, ...] = ()
+    named_columns: tuple[str, ...] = ()
+    understood: bool = False
+
+
+class Sighting(_Record, frozen=True):
+    first: int
+    count: int = 0
+    recent: tuple[int, ...] = ()
+    origins: tuple[str, ...] = ()
+    fingerprint: str = field(default="", name="shape")
+    query_id: str = ""
+    user: str = ""
+
+
+class Table(_Record, frozen=True):
+    kind: TableKind = "table"
+    content: str = ""
+    columns: tuple[str, ...] = ()
+    columns_complete: bool = False
+    columns_at: int | None = None
+    column_moves: dict[str, str | None] = {}
+    rebuilt_at: int | None = None
+    last_written: int | None = None
+    origin: Origin | None = None
+    reviews: tuple[str, ...] = ()
+    is_alias: bool = False
+    alias_of: TableName | None = None
+    views: dict[TableName, int] = {}
+    drop_on_commit: bool = False
+
+
+class Removal(NamedTuple):
+    time: int
+    number: int
+    to: TableName | None = None
+    next_number: int = 0
+
+
+class Dropped(NamedTuple):
+    table: Table
+    container: tuple[str, ...] = ()
+
+
+class NameState(_Record, frozen=True):
+    name: TableName
+    table: Table | None = None
+    created_at: int | None = None
+    creator: str = ""
+    sightings: dict[TableName, Sighting] = {}
+    removals: tuple[Removal, ...] = field(default=(), name="departures")
+    recoverable: tuple[Dropped, ...] = ()
+
+
+class Snapshot(_Record, frozen=True):
+    name: TableName
+    time: int
+    content: str | None = None
+    kind: TableKind = "table"
+    column_moves: dict[str, str | None] = {}
+    moved_to: TableName | None = None
+
+
+class PendingAction(_Record, frozen=True):
+    statement: Statement
+    position: int = 0
+    supplied: ReportedWrite | None = None
+
+
+class Session(_Record, frozen=True):
+    last_active: int = 0
+    database: str | None = None
+    schema: str | None = None
+    former_contexts: tuple[tuple[int, str | None, str | None], ...] = ()
+    search_path: tuple[tuple[str, ...], ...] | None = None
+    temporary: dict[TableName, Table] = {}
+    pending: list[PendingAction] | None = None
+    savepoints: list[tuple[str, int]] = []
+    aborted: bool = False
+    autocommit: bool = True
+
+
+class ReviewState(_Record, frozen=True):
+    fingerprint: str = field(name="shape")
+    reason: str
+    first_seen: int
+    detail: str = ""
+    last_seen: int = 0
+    count: int = 0
+    user: str = ""
+    query_id: str = ""
+    targets: tuple[TableName, ...] = ()
