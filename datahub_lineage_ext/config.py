@@ -9,11 +9,11 @@ from datahub.configuration.source_common import EnvConfigMixin, PlatformInstance
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from datahub_lineage_ext.catalog.naming import Namespace
-from datahub_lineage_ext.catalog.urns import display_name
+from datahub_lineage_ext.catalog.urns import parse_dataset
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.logs.config import LogConfig
 from datahub_lineage_ext.logs.origin import OriginConfig
-from datahub_lineage_ext.names import TableName
+from datahub_lineage_ext.names import TableName, unsharded
 from datahub_lineage_ext.publish.config import PublishConfig
 from datahub_lineage_ext.warehouses import DEFAULT_PLATFORM, WAREHOUSES
 
@@ -72,7 +72,8 @@ class AdhocLineageConfig(PlatformInstanceConfigMixin, EnvConfigMixin):
 
     def allows_table(self, name: TableName) -> bool:
         if name.is_external:
-            return self.table_pattern.allowed(display_name(name.table))
+            key = parse_dataset(name.table)
+            return self.table_pattern.allowed(unsharded(key.name, key.platform) if key else name.table)
         return (
             self.database_pattern.allowed(name.database)
             and self._allows_schema(name)

@@ -9,6 +9,7 @@ from datahub_lineage_ext.warehouses import WAREHOUSES
 Platform = str
 TableKind = Literal["table", "view", "materialized_view", "dynamic_table", "external_table"]
 
+_NAME_PART = re.compile(r'\s*(?:"((?:[^"]|"")*)"|`([^`]*)`|([^.]*?))\s*(\.|\Z)')
 # A date, a wildcard, or the suffix that DataHub's connector can be set to put in their place.
 _SHARD = re.compile(r"(?:(?<!\d)\d{4}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])|(?:_\d*)?\*|_yyyymmdd)\Z")
 
@@ -41,6 +42,20 @@ def fold(identifier: str, platform: Platform, *, quoted: bool = False) -> str:
     if naming.max_bytes:
         return identifier.encode(errors="replace")[: naming.max_bytes].decode(errors="ignore")
     return identifier
+
+
+def name_parts(name: str, platform: Platform) -> list[str]:
+    """A dotted name, quoted as in SQL, as its parts in stored spelling."""
+    parts = []
+    for match in _NAME_PART.finditer(name):
+        quoted, ticked, bare, dot = match.groups()
+        if bare is not None:
+            parts.append(fold(bare, platform))
+        else:
+            parts.append(fold(ticked if quoted is None else quoted.replace('""', '"'), platform, quoted=True))
+        if not dot:
+            break
+    return parts
 
 
 def unfold(names: tuple[str, ...], platform: str) -> tuple[str, ...]:

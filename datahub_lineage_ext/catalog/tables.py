@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from datahub_lineage_ext.catalog.external import external_urn
+from datahub_lineage_ext.catalog.external import FileDatasets, key_of
 from datahub_lineage_ext.catalog.marks import is_our_dataset
 from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.catalog.records import Catalog, Record
-from datahub_lineage_ext.catalog.urns import dataset_urn, parse_dataset, top_level_columns
+from datahub_lineage_ext.catalog.urns import DatasetKey, dataset_urn, display_name, parse_dataset, top_level_columns
+from datahub_lineage_ext.locations import STORES
 from datahub_lineage_ext.names import TableName, unfold, unsharded
 from datahub_lineage_ext.warehouses import WAREHOUSES
 from datahub_lineage_ext.warehouses.base import Warehouse
@@ -57,6 +58,7 @@ class CatalogTables:
         self._naming = WAREHOUSES.get(namespace.platform, Warehouse()).naming
         self._urns: dict[TableName, str] = {}
         self._schemas: dict[str, _Schema | None] = {}
+        self._others: dict[tuple[str, str], CatalogTables] = {}
         self._styles: dict[str, _Style] = {}
         self._spellings: dict[TableName, tuple[dict[str, str], bool]] = {}
 
@@ -66,12 +68,15 @@ class CatalogTables:
 
     def urn(self, name: TableName) -> str:
         if name not in self._urns:
-            self._urns[name] = (
-                external_urn(name.table, self._namespace.env)
-                if name.is_external
-                else self._listed_urn(name) or self._new_urn(name)
-            )
+            urn = self._external_urn(name.table) if name.is_external else self._listed_urn(name)
+            self._urns[name] = urn or self._new_urn(name)
         return self._urns[name]
+
+    def is_part(self, name: TableName) -> bool:
+        """Whether these are only some of their dataset's files, so that what befalls them says little of the rest."""
+        if not name.is_external or name.table.startswith("urn:li:"):
+            return False
+        return display_name(self.urn(name)).count("/") < key_of(name.table, "").name.rstrip("/").count("/")
 
     def columns(self, name: TableName) -> CatalogColumns | None:
         schema = self._schema(name)
@@ -160,6 +165,27 @@ class CatalogTables:
         prefix = f"{namespace.platform_instance}." if has_prefix else ""
         lower = self._naming.lower_case_urns if explicit is None else explicit
         return _Style(prefix.lower() if explicit else prefix, namespace.env, lower)
+
+    @cached_property
+    def _files(self) -> FileDatasets:
+        return FileDatasets(self._catalog, (urn for urn, removed in self._removed.items() if not removed))
+
+    def _external_urn(self, location: str) -> str:
+        if not location.startswith("urn:li:"):
+            return self._files.urn(key_of(location, self._namespace.env))
+        key = parse_dataset(location)
+        if key and key.platform in STORES:
+            return self._files.urn(key)
+        is_shard = key and key.name.count(".") > 1 and unsharded(key.name, key.platform) != key.name
+        return self._shard_urn(key) if key and is_shard else location
+
+    def _shard_urn(self, shard: DatasetKey) -> str:
+        """A shard that another kind of log names is spelled as its own warehouse's log would spell it."""
+        platform, name, env = shard
+        if (platform, env) not in self._others:
+            self._others[platform, env] = CatalogTables(self._catalog, Namespace(platform=platform, env=env))
+        own = self._others[platform, env].urn(TableName(*name.rsplit(".", 2)))
+        return dataset_urn(platform, display_name(own), env)
 
     def _listed_urn(self, name: TableName) -> str | None:
         base = unsharded(str(name), self._namespace.platform)

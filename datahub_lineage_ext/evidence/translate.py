@@ -41,13 +41,15 @@ class Translation:
         by_urn: dict[str, list[NameState]] = {}
         for state in shown:
             name = state.name
+            if state.table is None and self._catalog.is_part(name):
+                continue
             if not (is_scratch(name) or name.table.startswith("@") or (state.table and state.table.is_alias)):
                 by_urn.setdefault(self._catalog.urn(name), []).append(state)
         for urn, states in sorted(by_urn.items()):
             state = max(states, key=_currency)
             upstreams, understood = self._upstreams(urn, states)
             table = self._table(urn, state)
-            table.understood = understood and bool(upstreams)
+            table.understood = understood and bool(upstreams) and not any(self._catalog.is_part(s.name) for s in states)
             table.last_read = max((last_reads.get(other.name, 0) for other in states), default=0) or None
             table.reviews = (
                 tuple(fingerprint for fingerprint in state.table.reviews if fingerprint in open_reviews)

@@ -7,14 +7,11 @@ from typing import Any
 
 import msgspec
 
-from datahub_lineage_ext.names import Platform, fold
-
 # Keyed by `column_key`.
 Row = Mapping[str, Any]
 
 _NULLS = frozenset({"", "\\N", "NULL", "null"})
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
-_NAME_PART = re.compile(r'\s*(?:"((?:[^"]|"")*)"|`([^`]*)`|([^.]*?))\s*(\.|\Z)')
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+[eE]\+\d+")
 _LARGEST_EXACT_FLOAT = 2**53
 
@@ -69,17 +66,3 @@ def as_json(value: Any, column: str) -> Any:
         return as_text(value) and msgspec.json.decode(value)
     except (msgspec.DecodeError, RecursionError):
         raise BadValue(f"{column} is not JSON") from None
-
-
-def name_parts(name: str, platform: Platform) -> list[str]:
-    """A dotted name, quoted as in SQL, as its parts in stored spelling."""
-    parts = []
-    for match in _NAME_PART.finditer(name):
-        quoted, ticked, bare, dot = match.groups()
-        if bare is not None:
-            parts.append(fold(bare, platform))
-        else:
-            parts.append(fold(ticked if quoted is None else quoted.replace('""', '"'), platform, quoted=True))
-        if not dot:
-            break
-    return parts

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable
 
 from datahub_lineage_ext.ledger.records.mining import VariableChange
-from datahub_lineage_ext.names import Platform, fold
+from datahub_lineage_ext.names import Platform, name_parts
 from datahub_lineage_ext.sql.variables import resolve_variables, statement_in
 
 _NAME_PART = re.compile(r'"([^"]+)"|([^\W\d][\w$-]*)')
@@ -64,7 +64,4 @@ class SessionVariables:
     def _storable(self, value: str, is_known_name: Callable[[tuple[str, ...]], bool]) -> str | None:
         if not _DOTTED_NAME.fullmatch(value):
             return statement_in(value, self._platform)
-        parts = (
-            fold(quoted or bare, self._platform, quoted=bool(quoted)) for quoted, bare in _NAME_PART.findall(value)
-        )
-        return value if value in self._used or is_known_name(tuple(parts)) else None
+        return value if value in self._used or is_known_name(tuple(name_parts(value, self._platform))) else None

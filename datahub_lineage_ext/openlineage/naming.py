@@ -28,8 +28,9 @@ class OutgoingNames:
         platform, name = (key.platform, key.name) if key else (self._config.platform, urn)
         if table and not table.name.is_external:
             return DatasetName(self._namespace(platform), str(table.name))
-        if table and "://" in table.name.table:
-            return _from_url(table.name.table)
+        if table and "://" in table.name.table and platform != "file":
+            # The URL has the host, but may lead further down than the dataset.
+            return _from_url(table.name.table)._replace(name=name.partition("/")[2] or "/")
         if platform in ("s3", "gcs", "file"):
             return _from_url(f"{_SCHEMES.get(platform, platform)}://{name}")
         if platform == self._config.platform:

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from datahub_lineage_ext.locations import PARTIAL
 from datahub_lineage_ext.names import TableName, unsharded
 from datahub_lineage_ext.replay.content import EMPTY, ColumnFeed, best_flows
 from datahub_lineage_ext.replay.lineage import follow_renames
@@ -38,7 +39,8 @@ def drop(scope: Scope, step: Drop) -> None:
         if state is None or state.created_at is None:
             # The log did not see this shard made, so it cannot know that its dataset has no others.
             return
-    drop_name(scope, place.name, cascade=step.cascade)
+    if not place.name.table.endswith(PARTIAL):
+        drop_name(scope, place.name, cascade=step.cascade)
 
 
 def drop_name(scope: Scope, name: TableName, container: tuple[str, ...] = (), *, cascade: bool) -> None:

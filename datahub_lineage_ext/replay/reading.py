@@ -141,7 +141,10 @@ class Reader:
         return Reader(self._scope.inside(view), self._bindings, self._results)
 
     def locate(self, ref: TableRef) -> ResolvedTable | None:
-        return self.behind_aliases(self._scope.source(ref))
+        place = self.behind_aliases(self._scope.source(ref))
+        if place and ref.path:
+            return ResolvedTable(TableName.external(place.name.table.rstrip("/") + ref.path))
+        return place
 
     def behind_aliases(self, place: ResolvedTable) -> ResolvedTable | None:
         """None for what is no table: an internal stage, or one whose definition is not in the log."""

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from datahub_lineage_ext.confidence import Signal
+from datahub_lineage_ext.locations import PARTIAL
 from datahub_lineage_ext.logs.entries import ReportedWrite
 from datahub_lineage_ext.names import TableKind, TableName
 from datahub_lineage_ext.replay import lifecycle, reported
@@ -125,6 +126,7 @@ class Writer:
 
     def _store(self, place: ResolvedTable, table: Table, reading: Reading, *, replacing: bool) -> None:
         metastore, statement = self.scope.metastore, self.scope.statement
+        replacing = replacing and not place.name.table.endswith(PARTIAL)
         earlier = metastore.content(table.content)
         understood = reading.understood and not (self._action.partial or self._action.conditional)
         fresh: list[Feed] = []

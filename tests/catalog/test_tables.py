@@ -6,11 +6,11 @@ from datahub.ingestion.source.aws.s3_util import make_s3_urn_for_lineage
 from datahub.ingestion.source.azure.abs_utils import make_abs_urn
 from datahub.ingestion.source.bigquery_v2.bigquery_audit import BigqueryTableIdentifier
 
-from datahub_lineage_ext.catalog.external import external_urn
 from datahub_lineage_ext.catalog.files import FileCatalog
 from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.catalog.urns import dataset_urn, field_urn, parse_dataset, parse_field, top_level_column
+from datahub_lineage_ext.locations import location_of
 from datahub_lineage_ext.names import TableName
 
 STRUCT = "[version=2.0].[type=struct].[type=struct].addr"
@@ -118,22 +118,23 @@ def test_urns_are_the_sdks_and_read_back():
     assert (parse_dataset(urn), parse_field(field_urn(urn, odd))) == (("snowflake", odd, "PROD"), (urn, odd))
 
 
-_AZURE = make_abs_urn("https://acct.blob.core.windows.net/box/in/x.csv", "PROD")
+_AZURE = make_abs_urn("https://acct.blob.core.windows.net/box/in", "PROD")
 
 
 @pytest.mark.parametrize(
     ("location", "expected"),
     [
         ("s3://Bucket/in (1)/", make_s3_urn_for_lineage("s3://Bucket/in (1)/", "PROD")),
-        ("s3a://key:secret@bucket/x.csv", make_s3_urn_for_lineage("s3://bucket/x.csv", "PROD")),
+        ("s3a://key:secret@bucket/x.csv", make_s3_urn_for_lineage("s3://bucket", "PROD")),
         ("gs://bucket/in/", make_dataset_urn("gcs", "bucket/in")),
         ("azure://acct.blob.core.windows.net/box/in/x.csv?sig=secret", _AZURE),
         ("abfss://box@acct.dfs.core.windows.net/in/x.csv", _AZURE),
-        ("file:///data/x.csv", make_dataset_urn("file", "/data/x.csv")),
-        ("/data/x.csv", make_dataset_urn("file", "/data/x.csv")),
+        ("file:///data/x.csv", make_dataset_urn("file", "/data")),
+        ("/data/x.csv", make_dataset_urn("file", "/data")),
         ("dbfs:/mnt/x", make_dataset_urn("dbfs", "/mnt/x")),
         (make_dataset_urn("kafka", "topic", "DEV"),) * 2,
     ],
 )
-def test_external_locations(location, expected):
-    assert external_urn(location, "PROD") == expected
+def test_external_locations(tables, location, expected):
+    name = TableName.external(location if location.startswith("urn:") else location_of(location, "file"))
+    assert tables().urn(name) == expected

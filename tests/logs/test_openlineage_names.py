@@ -3,6 +3,9 @@
 import pytest
 from openlineage.client.naming import dataset as spec
 
+from datahub_lineage_ext.catalog.files import FileCatalog
+from datahub_lineage_ext.catalog.naming import Namespace
+from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.config import parse_config
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.logs.openlineage.config import NamespaceConfig
@@ -15,7 +18,7 @@ def place(namespace, name, namespaces=None, warnings=None):
     configs = {pattern: NamespaceConfig(**values) for pattern, values in (namespaces or {}).items()}
     context = ReadContext("snowflake", 0, warn=lambda title, detail: warnings.append(detail))
     placed = Naming(configs, context).place(dataset_name(namespace, name))
-    return placed and placed.table.table
+    return placed and CatalogTables(FileCatalog([]), Namespace(platform="openlineage")).urn(placed.table)
 
 
 @pytest.mark.parametrize(
@@ -31,8 +34,8 @@ def place(namespace, name, namespaces=None, warnings=None):
         (spec.AWSGlue("eu-west-1", "123456789012", "raw", "orders"), "glue", "raw.orders"),
         (spec.Kafka("broker", "9092", "shop.Orders.v1"), "kafka", "shop.Orders.v1"),
         (spec.S3("lake", "raw/Orders"), "s3", "lake/raw/Orders"),
-        (spec.GCS("lake", "raw/orders.csv"), "gcs", "lake/raw/orders.csv"),
-        (spec.ABFSS("lake", "acme", "raw/orders.csv"), "abs", "lake/raw/orders_csv"),
+        (spec.GCS("lake", "raw/orders.csv"), "gcs", "lake/raw"),
+        (spec.ABFSS("lake", "acme", "raw/orders.csv"), "abs", "lake/raw"),
         (spec.HDFS("namenode", "8020", "/raw/orders"), "hdfs", "namenode:8020/raw/orders"),
         (spec.LocalFileSystem("/data/orders"), "file", "/data/orders"),
     ],

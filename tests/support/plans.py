@@ -1,5 +1,7 @@
 """Plans as short lines of text, for cases in data files."""
 
+import re
+
 import msgspec
 
 from datahub_lineage_ext.sql.plan import Conditional, Review
@@ -32,7 +34,9 @@ def _field(field, value):
 
 def _value(value):
     if isinstance(value, TableRef):
-        return {"stage": "@", "result": "result:"}.get(value.kind, "") + ".".join(value.parts)
+        return {"stage": "@", "result": "result:"}.get(value.kind, "") + re.sub(
+            r"\w+\.hash$", "FILE", ".".join(value.parts) + value.path
+        )
     if isinstance(value, Body):
         return f"{'<~' if value.opaque else '<-'}[{','.join(sorted(map(_value, value.tables)))}]"
     if isinstance(value, tuple):

@@ -11,8 +11,8 @@ from datahub_lineage_ext.logs.files.layout import Layout
 from datahub_lineage_ext.logs.reader import ReadContext
 from datahub_lineage_ext.logs.spool import Spool
 from datahub_lineage_ext.logs.timestamps import TimeReader
-from datahub_lineage_ext.logs.values import BadValue, Row, as_flag, as_id, as_keyword, as_text, name_parts
-from datahub_lineage_ext.names import TableName
+from datahub_lineage_ext.logs.values import BadValue, Row, as_flag, as_id, as_keyword, as_text
+from datahub_lineage_ext.names import TableName, name_parts
 
 UNREDACT = "Add the reader to the group databricks_pii_access. Until then, only Unity Catalog's lineage gives edges."
 _READS = frozenset({"SELECT", "SHOW", "DESCRIBE", "EXPLAIN"})

@@ -10,8 +10,8 @@ from datahub.utilities.urns.error import InvalidUrnError
 from datahub_lineage_ext.logs.cut_text import looks_cut
 from datahub_lineage_ext.logs.entries import LogEntry, ReportedWrite
 from datahub_lineage_ext.logs.files.layout import Layout
-from datahub_lineage_ext.logs.values import BadValue, Row, as_id, as_json, as_text, name_parts
-from datahub_lineage_ext.names import Platform, TableName
+from datahub_lineage_ext.logs.values import BadValue, Row, as_id, as_json, as_text
+from datahub_lineage_ext.names import Platform, TableName, name_parts
 
 _SUCCESSES = frozenset({"success", "succeeded", "successful", "finished", "done", "completed", "ok", "true"})
 _UNFINISHED = frozenset({"running", "queued", "pending", "blocked", "started", "in_progress", "resuming_warehouse"})

@@ -1,6 +1,5 @@
 """From OpenLineage's dataset names to the URNs that DataHub's stock connectors give."""
 
-import posixpath
 import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
@@ -9,10 +8,11 @@ from typing import NamedTuple
 
 from datahub.emitter.mce_builder import make_dataset_urn_with_platform_instance
 
+from datahub_lineage_ext.locations import PARTIAL, STORES, stable_path, trimmed, without_credentials
 from datahub_lineage_ext.logs.openlineage.config import NamespaceConfig
 from datahub_lineage_ext.logs.origin import IN_MEMORY, is_scratch_name
 from datahub_lineage_ext.logs.reader import ReadContext
-from datahub_lineage_ext.names import TableName, unsharded
+from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.warehouses import WAREHOUSES
 from datahub_lineage_ext.warehouses.base import Warehouse
 
@@ -26,21 +26,14 @@ _PLATFORMS = {
     "gs": "gcs",
     "sqlserver": "mssql",
 }
-_STORES = frozenset({"s3", "gcs", "abs", "hdfs", "dbfs", "file"})
 # A symlink names Spark's own catalog by the folder of its warehouse, and Iceberg's by the address of its API.
-_CATALOGS = {**dict.fromkeys((*_STORES, "thrift"), "hive"), "http": "iceberg", "https": "iceberg"}
+_CATALOGS = {**dict.fromkeys((*STORES, "thrift"), "hive"), "http": "iceberg", "https": "iceberg"}
 # A namespace without a scheme is somebody's label, unless it is one of these.
-_BARE = {*_STORES, *WAREHOUSES, "unity-catalog", "hive", "kafka", "pubsub"}
+_BARE = {*STORES, *WAREHOUSES, "unity-catalog", "hive", "kafka", "pubsub"}
 
 _SCHEME = re.compile(r"(?:jdbc:)?([a-z][a-z0-9_-]*)(?:\+\w+)?(:|\Z)")
-_LOGIN = re.compile(r"(?<=://).*@")
-_OPTIONS = re.compile(r"[?;].*", re.DOTALL)
-# Azure has the container where others have the user.
-_AZURE_KEY = re.compile(r":(?!//).*(?=@)")
 # Spark names a JDBC query by its text.
 _QUERY = re.compile(r"\(\s*(?:select|with)\s|\A\s*select\s.*\sfrom\s", re.IGNORECASE | re.DOTALL)
-_DATE = r"(?:19|20)\d\d(?:[-_/]?(?:0[1-9]|1[0-2])[-_/]?[0-3]\d(?:[T_/ -]?[\d:.+Z-]{2,24})?|[-/](?:0[1-9]|1[0-2]))"
-_PARTITION = re.compile(rf"/(?:[^/=]+=|[^/*]*\*|{_DATE}(?:/|\Z)|part-\d{{5}})")
 _PART = re.compile(r'"((?:[^"]|"")+)"(?=\.|\Z)|`([^`]+)`(?=\.|\Z)|((?:\\.|[^./])+)', re.DOTALL)
 _ESCAPE = re.compile(r"\\([.\\])")
 
@@ -51,13 +44,13 @@ class DatasetName(NamedTuple):
 
     @property
     def is_location(self) -> bool:
-        return _platform_of(self.namespace) in _STORES
+        return _platform_of(self.namespace) in STORES
 
 
 class Placed(NamedTuple):
     table: TableName
     lowers_columns: bool = False
-    # The name was that of a partition or a shard of the dataset.
+    # The name was that of a partition of the dataset.
     is_part: bool = False
 
     def column(self, name: str) -> str:
@@ -67,10 +60,10 @@ class Placed(NamedTuple):
 @lru_cache(maxsize=65536)
 def dataset_name(namespace: str, name: str) -> DatasetName:
     """Without what could be a credential or SQL, since the ledger may keep it."""
-    namespace = (_AZURE_KEY if namespace.startswith(("abfs", "wasb")) else _LOGIN).sub("", namespace.strip())
-    if "://" in name or _platform_of(namespace) in _STORES:
-        name = _LOGIN.sub("", name.partition("?")[0])
-    return DatasetName(_OPTIONS.sub("", namespace), "" if _QUERY.search(name) else name.strip())
+    namespace = without_credentials(namespace.strip())
+    if "://" in name or _platform_of(namespace) in STORES:
+        name = without_credentials(name)
+    return DatasetName(namespace, "" if _QUERY.search(name) else name.strip())
 
 
 def transient(name: str) -> Placed:
@@ -91,7 +84,7 @@ class Naming:
         config, scheme = self._config_of(dataset.namespace), _platform_of(dataset.namespace)
         if scheme == "inmemory":
             return transient(dataset.name)
-        if scheme in _STORES and not is_link:
+        if scheme in STORES and not is_link:
             return self._place_location(dataset, config.platform or scheme, config)
         platform = config.platform or (_CATALOGS.get(scheme or "", scheme) if is_link else scheme)
         if platform is None:
@@ -100,12 +93,10 @@ class Naming:
         return self._place_table(dataset, platform, config)
 
     def _place_location(self, dataset: DatasetName, platform: str, config: NamespaceConfig) -> Placed:
-        whole = _location(dataset, platform)
-        name = path = _without_partition(whole)
-        if platform == "abs":
-            stem, extension = posixpath.splitext(path)
-            name = stem + extension.replace(".", "_")
-        return self._placed(platform, name, config, path != whole)
+        host, _, folder = dataset.namespace.partition("://")[2].partition("/")
+        path = stable_path(f"{folder}/{dataset.name}")
+        name = trimmed(host.partition("@")[0] + path.removesuffix("*")) or "/"
+        return self._placed(platform, name, config, path.endswith(PARTIAL))
 
     def _place_table(self, dataset: DatasetName, platform: str, config: NamespaceConfig) -> Placed | None:
         parts = _parts(dataset.name, platform)
@@ -117,8 +108,7 @@ class Naming:
             return None
         if is_scratch_name(TableName(*["", "", *parts][-3:])):
             return transient(".".join(parts))
-        name = ".".join(parts)
-        return self._placed(platform, unsharded(name, platform), config, unsharded(name, platform) != name)
+        return self._placed(platform, ".".join(parts), config, False)
 
     def _placed(self, platform: str, name: str, config: NamespaceConfig, is_part: bool) -> Placed:
         naming = WAREHOUSES.get(platform, Warehouse()).naming
@@ -151,19 +141,6 @@ def _platform_of(namespace: str) -> str | None:
     if match[1] == "arn" and ":glue:" not in namespace:
         return None
     return _PLATFORMS.get(match[1], match[1])
-
-
-def _location(dataset: DatasetName, platform: str) -> str:
-    """The bucket, container or host, and the path in it."""
-    host, _, folder = dataset.namespace.partition("://")[2].partition("/")
-    path = "/".join(filter(None, f"{folder}/{dataset.name}".split("/")))
-    location = f"{host.partition('@')[0]}/{path}"
-    return location if platform == "file" else location.strip("/") or "/"
-
-
-def _without_partition(path: str) -> str:
-    match = _PARTITION.search(path, 1)
-    return path[: match.start()] if match else path
 
 
 def _parts(name: str, platform: str) -> list[str]:

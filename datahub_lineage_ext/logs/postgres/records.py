@@ -5,7 +5,8 @@ from typing import Literal
 
 import msgspec
 
-from datahub_lineage_ext.logs.values import BadValue, Row, as_text, name_parts
+from datahub_lineage_ext.logs.values import BadValue, Row, as_text
+from datahub_lineage_ext.names import name_parts
 
 # `started` is log_statement's, written before execution. `finished` is log_min_duration_statement's.
 Kind = Literal["started", "finished", "audited", "failed"]

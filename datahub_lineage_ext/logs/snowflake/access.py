@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from datahub_lineage_ext.logs.entries import ReportedWrite
-from datahub_lineage_ext.logs.values import Row, as_flag, as_json, as_text, name_parts
-from datahub_lineage_ext.names import TableName
+from datahub_lineage_ext.logs.values import Row, as_flag, as_json, as_text
+from datahub_lineage_ext.names import TableName, name_parts
 
 # ACCESS_HISTORY is silent on what a statement reads through these.
 UNRECORDED_READS = ("result_scan", "account_usage", "information_schema")

@@ -17,9 +17,10 @@ from datahub_lineage_ext.sql.queries.selects import (
     target_of,
     with_ctes,
 )
-from datahub_lineage_ext.sql.queries.table_names import UnresolvedName, table_ref
+from datahub_lineage_ext.sql.queries.table_names import table_ref
 from datahub_lineage_ext.sql.query_plan import Body
 from datahub_lineage_ext.sql.refs import TableRef
+from datahub_lineage_ext.sql.text.cursor import ComputedName
 
 
 def plan_dml(statement: exp.Expr, platform: Platform) -> list[Step]:
@@ -33,7 +34,7 @@ def plan_dml(statement: exp.Expr, platform: Platform) -> list[Step]:
             continue
         try:
             ref = table_ref(target, platform)
-        except UnresolvedName:
+        except ComputedName:
             unresolved = True
             continue
         steps.append(make_step(ref, body))

@@ -6,8 +6,9 @@ from typing import Any
 from sqlglot import exp
 
 from datahub_lineage_ext.sql.queries.context import Context
-from datahub_lineage_ext.sql.queries.table_names import UnresolvedName, named_ref
+from datahub_lineage_ext.sql.queries.table_names import named_ref
 from datahub_lineage_ext.sql.query_plan import Computed, Name, Read, Star
+from datahub_lineage_ext.sql.text.cursor import ComputedName
 
 _LEAVES = frozenset(
     {exp.Literal, exp.Identifier, exp.Var, exp.DataType, exp.Null, exp.Boolean, exp.JSONPath, str, bool}
@@ -125,7 +126,7 @@ def _dynamic_column(node: exp.Expr, context: Context) -> Name | None:
     try:
         if node.this.is_string:
             return named_ref(node.this.name, context.draft.platform).parts
-    except UnresolvedName:
+    except ComputedName:
         pass
     context.draft.unresolved = True
     return None

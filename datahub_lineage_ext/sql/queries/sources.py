@@ -11,8 +11,9 @@ from datahub_lineage_ext.sql.queries.context import Context
 from datahub_lineage_ext.sql.queries.default_names import function_name
 from datahub_lineage_ext.sql.queries.expressions import column_name, reads_of
 from datahub_lineage_ext.sql.queries.table_functions import function_items, values_items
-from datahub_lineage_ext.sql.queries.table_names import UnresolvedName, names_a_table, table_ref
+from datahub_lineage_ext.sql.queries.table_names import names_a_table, table_ref
 from datahub_lineage_ext.sql.query_plan import Computed, Fields, Filter, From, Name, Relabel, Source
+from datahub_lineage_ext.sql.text.cursor import ComputedName
 
 
 class FromClause:
@@ -129,7 +130,7 @@ class FromClause:
         context = self._outer
         try:
             ref = table_ref(node, context.draft.platform)
-        except UnresolvedName:
+        except ComputedName:
             return self._aliased(context.unresolved_source(), node)
         name = ref.parts[-1]
         if len(ref.parts) == 1 and (cte := context.ctes.get(context.cte_key(name))) is not None and ref.kind == "table":

@@ -4,27 +4,20 @@ import re
 
 from sqlglot import exp
 
-from datahub_lineage_ext.names import Platform, fold, undecorated
-from datahub_lineage_ext.sql.refs import TableRef
-from datahub_lineage_ext.sql.text.locations import folder_of
+from datahub_lineage_ext.locations import location_of, stable_path, trimmed
+from datahub_lineage_ext.names import Platform, fold, name_parts, undecorated
+from datahub_lineage_ext.sql.refs import FILE_FORMATS, TableRef, table_or_path
+from datahub_lineage_ext.sql.text.cursor import ComputedName, Unreadable, cursor_on
 from datahub_lineage_ext.warehouses import WAREHOUSES
 
-_PART = r'"(?:[^"]|"")+"|`[^`]+`|[^\s."`\'();,]*'
-_DOTTED_NAME = re.compile(rf"(?:{_PART})(?:\.(?:{_PART})){{0,3}}")
-_NAME_PART = re.compile(rf"(?:^|\.)({_PART})")
 _STAGE = re.compile(r'@((?:"[^"]*"|[^/"\s])+)')
-_FILE_FORMATS = frozenset({"avro", "binaryfile", "csv", "delta", "json", "orc", "parquet", "text", "xml"})
 # Table functions whose first argument names what they read.
 _NAMING_FUNCTIONS = frozenset({"identifier", "table_changes"})
 _FILE_FUNCTIONS = frozenset({"read_files", "cloud_files"})
 
 
-class UnresolvedName(Exception):
-    """The name is computed when the statement runs."""
-
-
 def table_ref(node: exp.Expr, platform: Platform) -> TableRef:
-    """The table, stage, location or result that a node names. Raises `UnresolvedName`."""
+    """The table, stage, location or result that a node names. Raises `ComputedName`."""
     if isinstance(node, exp.Table):
         return _table(node, platform)
     if isinstance(node, exp.Identifier):
@@ -59,24 +52,23 @@ def named_ref(text: str, platform: Platform) -> TableRef:
     text = text.strip()
     if text.startswith("@"):
         return location_ref(text, platform)
-    if not text or text.endswith(".") or not _DOTTED_NAME.fullmatch(text):
-        raise UnresolvedName
-    parts: list[str] = []
-    for part in _NAME_PART.findall(text):
-        quoted = part.startswith(('"', "`"))
-        name = fold(part[1:-1].replace('""', '"') if quoted else part, platform, quoted=quoted)
-        parts += name.split(".") if WAREHOUSES[platform].naming.quoted_paths else [name]
-    return TableRef(tuple(parts))
+    cursor = cursor_on(text, platform)
+    try:
+        parts = cursor.name()
+    except Unreadable:
+        raise ComputedName from None
+    if cursor.token:
+        raise ComputedName
+    return table_or_path(parts)
 
 
 def location_ref(text: str, platform: Platform) -> TableRef:
-    """A stage without its path, or the folder that a URL or a path points into."""
+    """A stage with its path, or a URL."""
     if stage := _STAGE.match(text):
-        return TableRef(named_ref(stage[1], platform).parts, "stage")
-    url = folder_of(f"dbfs:{text}" if text.startswith("/") else text)
-    if not url:
-        raise UnresolvedName
-    return TableRef((url,), "url")
+        return TableRef(tuple(name_parts(stage[1], platform)), "stage", trimmed(stable_path(text[stage.end() :])))
+    if url := location_of(text, WAREHOUSES[platform].naming.path_scheme):
+        return TableRef((trimmed(url),), "url")
+    raise ComputedName
 
 
 def identifier(node: exp.Expr, platform: Platform) -> str:
@@ -91,11 +83,15 @@ def identifier(node: exp.Expr, platform: Platform) -> str:
 def _table(table: exp.Table, platform: Platform) -> TableRef:
     name, schema, database = table.args.get("this"), table.args.get("db"), table.args.get("catalog")
     if name is None:
-        raise UnresolvedName
+        raise ComputedName
     if schema is None and not isinstance(name, exp.Identifier):
         return table_ref(name, platform)
-    takes_paths = WAREHOUSES[platform].naming.path_scheme
-    if takes_paths and not database and table.db.lower() in _FILE_FORMATS and "/" in name.name:
+    if (
+        "/" in name.name
+        and not database
+        and table.db.lower() in FILE_FORMATS
+        and WAREHOUSES[platform].naming.path_scheme
+    ):
         return location_ref(name.name, platform)
     parts = [part for node in (database, schema, name) if node is not None for part in _parts(node, platform)]
     if WAREHOUSES[platform].naming.quoted_paths:
@@ -126,7 +122,7 @@ def _parts(node: exp.Expr | str, platform: Platform) -> list[str]:
         return [part for piece in node.parts for part in _parts(piece, platform)]
     if isinstance(node, exp.DynamicIdentifier):
         return list(named_ref(_text(node.this), platform).parts)
-    raise UnresolvedName
+    raise ComputedName
 
 
 def _function(call: exp.Anonymous, platform: Platform) -> TableRef:
@@ -137,7 +133,7 @@ def _function(call: exp.Anonymous, platform: Platform) -> TableRef:
         return location_ref(_text(first), platform)
     if first is not None and name in _NAMING_FUNCTIONS:
         return named_ref(_text(first), platform)
-    raise UnresolvedName
+    raise ComputedName
 
 
 def _result(argument: exp.Expr | None) -> str:
@@ -162,4 +158,4 @@ def _text(node: exp.Expr) -> str:
         return "".join(_text(piece) for piece in node.flatten())
     if isinstance(node, exp.Concat):
         return "".join(_text(piece) for piece in node.expressions)
-    raise UnresolvedName
+    raise ComputedName

@@ -19,10 +19,10 @@ from datahub_lineage_ext.sql.plan import (
     Swap,
     Undrop,
 )
-from datahub_lineage_ext.sql.refs import TableRef
+from datahub_lineage_ext.sql.refs import TableRef, table_or_path
 from datahub_lineage_ext.sql.statements import create
 from datahub_lineage_ext.sql.statements.bodies import Bodies
-from datahub_lineage_ext.sql.statements.objects import Subject, definitions, is_constraint, read_subject, table_or_path
+from datahub_lineage_ext.sql.statements.objects import Subject, definitions, is_constraint, read_subject
 from datahub_lineage_ext.sql.statements.session import alter_session
 from datahub_lineage_ext.sql.statements.transfer import stage_url
 from datahub_lineage_ext.sql.text.cursor import Cursor

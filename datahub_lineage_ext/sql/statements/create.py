@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from datahub_lineage_ext.names import TableKind
 from datahub_lineage_ext.sql.plan import Alias, AlterColumn, ChangeContainer, Create, Other, Step, Write
 from datahub_lineage_ext.sql.queries import plan_load
-from datahub_lineage_ext.sql.refs import TableRef
+from datahub_lineage_ext.sql.refs import TableRef, table_or_path
 from datahub_lineage_ext.sql.statements.bodies import Bodies
-from datahub_lineage_ext.sql.statements.objects import Subject, definitions, is_constraint, read_subject, table_or_path
+from datahub_lineage_ext.sql.statements.objects import Subject, definitions, is_constraint, read_subject
 from datahub_lineage_ext.sql.statements.transfer import apply_changes, locations, stage_url
 from datahub_lineage_ext.sql.text.cursor import STRING, ComputedName, Cursor
 from datahub_lineage_ext.sql.text.outline import Sql

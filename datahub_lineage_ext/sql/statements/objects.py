@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from datahub_lineage_ext.sql.refs import TableRef
+from datahub_lineage_ext.sql.refs import TableRef, table_or_path
 from datahub_lineage_ext.sql.text.cursor import Cursor
-from datahub_lineage_ext.sql.text.locations import folder_of
 
 _MODIFIERS = frozenset(
     {"or", "replace", "alter", "refresh", "local", "global", "temp", "temporary", "volatile", "scoped", "transient"}
@@ -25,7 +24,6 @@ _CONSTRAINTS = {
     ("exclude", "using"),
 }
 _COMPOUND_TYPE = re.compile(r"\b(?:struct|map|array|range)\s*<")
-_FILE_FORMATS = frozenset({"avro", "csv", "delta", "json", "orc", "parquet", "text"})
 
 Noun = Literal["table", "stream", "stage", "schema", "database", "other"]
 _NOUNS: dict[str, Noun] = {
@@ -52,13 +50,6 @@ class Subject(NamedTuple):
 
     def named(self, parts: tuple[str, ...]) -> TableRef:
         return TableRef(parts, "stage") if self.noun == "stage" else table_or_path(parts)
-
-
-def table_or_path(parts: tuple[str, ...]) -> TableRef:
-    """Databricks takes delta.`/a/path` wherever it takes a table."""
-    is_path = len(parts) == 2 and parts[0] in _FILE_FORMATS and "/" in parts[1]
-    url = is_path and folder_of(f"dbfs:{parts[1]}" if parts[1].startswith("/") else parts[1])
-    return TableRef((url,), "url") if url else TableRef(parts)
 
 
 def read_subject(cursor: Cursor) -> Subject:

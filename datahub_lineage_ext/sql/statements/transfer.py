@@ -4,14 +4,14 @@ import re
 
 from datahub_lineage_ext.sql.plan import Create, Other, Step, Write
 from datahub_lineage_ext.sql.queries import location_ref, plan_load
-from datahub_lineage_ext.sql.refs import TableRef
+from datahub_lineage_ext.sql.refs import TableRef, table_or_path
 from datahub_lineage_ext.sql.statements.bodies import Bodies
-from datahub_lineage_ext.sql.statements.objects import table_or_path
 from datahub_lineage_ext.sql.text.cursor import STRING, ComputedName, Cursor
 from datahub_lineage_ext.sql.text.masking import NUMBER_MASK
 from datahub_lineage_ext.sql.text.outline import Sql
 
 _STAGE = re.compile(r"@[^\s,)]*")
+_OWN_STAGE = re.compile("@[^/]*[%~]")
 
 
 def locations(cursor: Cursor) -> list[TableRef]:
@@ -23,7 +23,7 @@ def locations(cursor: Cursor) -> list[TableRef]:
         cursor.jump(stage.end())
     else:
         text = cursor.string() if cursor.token == STRING else NUMBER_MASK
-    return [] if text == NUMBER_MASK or "%" in text or text.startswith("@~") else [location_ref(text, cursor.platform)]
+    return [] if text == NUMBER_MASK or _OWN_STAGE.match(text) else [location_ref(text, cursor.platform)]
 
 
 def stage_url(cursor: Cursor) -> TableRef | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 
+from datahub_lineage_ext.locations import location_of, trimmed
 from datahub_lineage_ext.names import Platform, fold
 from datahub_lineage_ext.sql.text.outline import Sql, string_value
 from datahub_lineage_ext.warehouses import WAREHOUSES
@@ -128,8 +129,9 @@ class Cursor:
         if self.token == QUOTED:
             self.take()
             name = written[1:-1].replace(written[0] * 2, written[0])
-            is_path = self.warehouse.naming.path_scheme and "/" in name
-            return name if is_path else fold(name, self.platform, quoted=True)
+            if "/" in name and (scheme := self.warehouse.naming.path_scheme):
+                return trimmed(location_of(name, scheme) or name)
+            return fold(name, self.platform, quoted=True)
         if not (self.token[:1].isalnum() or self.token[:1] in ("_", "#")):
             raise Unreadable
         self.take()

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from functools import reduce
 
+from datahub_lineage_ext.locations import hide_last, location_of, stable_path
 from datahub_lineage_ext.sql.text.cursor import STRING, Cursor, Unreadable
-from datahub_lineage_ext.sql.text.locations import folder_of
 from datahub_lineage_ext.sql.text.masking import STRING_MASK, Edit, Masked, masked
 from datahub_lineage_ext.sql.text.outline import Sql, string_literal
 
@@ -34,6 +34,8 @@ _ACCOUNT_OBJECT = re.compile(
     r"(?:create|alter)\s+(?:\w+\s+){0,4}?(?:user|role|secret|integration|connection|account|stage|volume|credential)\s"
     r"|put\s|get\s|alter\s+(?:system|session)\s"
 )
+_BARE_STAGE = re.compile(r"""@(?:[\w.$%~]|"[^"]*")+/[^\s,;)']*""")
+_QUALIFIED_NAME = re.compile(r'\.\s*("+)')
 _HAS_QUERY = re.compile(r"(?:create|alter)\s+(?:\w+\s+){0,5}?(?:table|view)\s")
 
 
@@ -75,7 +77,12 @@ def _name(cursor: Cursor) -> Iterator[Edit]:
     except Unreadable:
         yield Edit(argument.start, argument.end, Masked("?", masked(argument.rest()).redacted))
     else:
-        yield from _kept(argument, shown=True)
+        name = Sql.of(argument.copy().string(), cursor.platform)
+        if paths := list(_quoted_paths(name)):
+            literal = string_literal(masked(name, paths).canonical, cursor.platform, plain=True)
+            yield Edit(argument.start, argument.end, Masked(literal, literal))
+        else:
+            yield from _kept(argument, shown=True)
 
 
 def _result(cursor: Cursor) -> Iterator[Edit]:
@@ -127,16 +134,30 @@ def _configured(cursor: Cursor) -> Iterator[Edit]:
 
 
 def _locations(cursor: Cursor) -> Iterator[Edit]:
+    """A URL, or a stage with its path, keeps the part that names a dataset. A file's name may be private."""
+    # Only INSERT OVERWRITE DIRECTORY has to know that the location is partial.
+    mark = "" if cursor.sql.outline[max(cursor.start - 20, 0) : cursor.start].rstrip().endswith("directory") else "*"
     for item in cursor.group().items() if cursor.token in ("(", "[") else [cursor]:
-        if item.token == STRING:
-            start, end = item.start, item.stop
-            value = _token(item).string()
-            if cursor.warehouse.naming.path_scheme and value.startswith("/"):
-                value = f"{cursor.warehouse.naming.path_scheme}:{value}"
-            location = value.partition("/")[0] if value.startswith("@") else folder_of(value)
-            if location:
-                # Still a folder when it is masked again.
-                yield Edit(start, end, Masked(string_literal(location + "/", cursor.platform, plain=True), "'?'"))
+        bare = _BARE_STAGE.match(item.sql.text, item.start) if item.warehouse.tokens.has_stages else None
+        value = bare[0] if bare else _token(item).string() if item.token == STRING else ""
+        if value.startswith("@"):
+            stage, _, path = value.partition("/")
+            location = stage + stable_path("" if "%" in stage or "~" in stage else path)
+        else:
+            stage, location = "", location_of(value, item.warehouse.naming.path_scheme) or ""
+        location = hide_last(location).removesuffix(mark)
+        if location and not (bare and location == f"{stage}/"):
+            literal = string_literal(location, item.platform, plain=True)
+            yield Edit(item.start, bare.end() if bare else item.stop, Masked(literal, stage if bare else "'?'"))
+
+
+def _quoted_paths(sql: Sql) -> Iterator[Edit]:
+    """The path in delta.`s3://bucket/path` is a name that people see, so it loses its credentials there too."""
+    for name in _QUALIFIED_NAME.finditer(sql.outline):
+        written = sql.text[name.start(1) + 1 : name.end(1) - 1]
+        location = location_of(written, sql.warehouse.naming.path_scheme)
+        if location and location.split(":", 1)[-1].rstrip("/") != written.split(":", 1)[-1].rstrip("/"):
+            yield Edit(name.start(1) + 1, name.end(1) - 1, Masked(location, location))
 
 
 def _after(word: str, rest: str) -> re.Pattern[str]:
@@ -162,14 +183,17 @@ _RULES: dict[str, tuple[re.Pattern[str], Rule]] = {
     "@@dataset_": (_after("@@dataset_", r"\w+\s*="), _expression),
 }
 _LOCATION = re.compile(
-    r"\b(?:(?:from|join|into|to|location|directory|inpath|path)\s*(?=')|uris?\s*=|location\s*=|read_files\s*(?=\()|path\s*=>?"
+    r"\b(?:(?:from|join|into|to|location|directory|inpath|path)\s*(?=['@])|uris?\s*=|location\s*=|read_files\s*(?=\()|path\s*=>?"
     r"|cloud_files\s*(?=\()|stage\s[^;]{0,2000}?\burl\s*=)"
 )
 
 
 def meaningful_literals(sql: Sql) -> Iterator[Edit]:
     rules = [_RULES[word] for word in ("pivot", *sql.warehouse.tokens.name_literals) if word in sql.outline]
-    if ":/" in sql.text or "'@" in sql.text or (sql.warehouse.naming.path_scheme and "/" in sql.text):
+    has_paths = sql.warehouse.naming.path_scheme and "/" in sql.text
+    if has_paths:
+        yield from _quoted_paths(sql)
+    if has_paths or ":/" in sql.text or (sql.warehouse.tokens.has_stages and "@" in sql.text):
         rules.append((_LOCATION, _locations))
     for lead, rule in rules:
         done = 0

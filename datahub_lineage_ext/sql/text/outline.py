@@ -95,7 +95,7 @@ def _lexer(tokens: TokenSyntax) -> tuple[re.Pattern[str], Callable[[re.Match[str
 
 
 def _blank_stage(reference: str) -> str:
-    """The path after a stage's name says nothing of lineage and may hold `/*` or a value: it counts as a comment."""
+    """The path after a stage's name may hold `/*` or a value, so it is blanked out like a comment."""
     name = re.sub(r'"[^"]*"', lambda quoted: '"' * len(quoted[0]), reference).partition("/")[0]
     return name.ljust(len(reference), COMMENT)
 

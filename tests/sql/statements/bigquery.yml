@@ -80,7 +80,7 @@ steps:
       partition columns
     plan: write d.t <~[gs://b/p] overwrite
   - sql: load data into temp table t from files (uris = ['gs://b/p/f.csv'])
-    plan: create t temporary if_not_exists; write t <~[gs://b/p]
+    plan: create t temporary if_not_exists; write t <~[gs://b/p/FILE]
   - sql: declare a, b int64 default 1; set (a, b) = (select as struct 1, 2); set @@dataset_id = 'e'; set @@query_label
       = 'a:b'; assert a > 1 as 'x'; insert d.t (x) select x from a
     plan: usecontext schema=e; other; other; write d.t <-[a]

@@ -57,7 +57,7 @@ steps:
   - sql: alter table t alter x type varchar(20)
     plan: altercolumn t retype x
   - sql: copy t from 's3://b/p/m.manifest' credentials 'a' manifest json 's3://b/j.json'
-    plan: write t <~[s3://b/p]
+    plan: write t <~[s3://b/p/FILE]
   - sql: copy t from 'dynamodb://tb' iam_role default readratio 50
     plan: write t <~[dynamodb://tb]
   - sql: copy t from 's3://b/p/' iam_role 'r' job create j auto on

@@ -129,7 +129,7 @@ steps:
     plan: create T
   - sql: create external table e (x int as (value:x::int), d date as to_date(split_part(metadata$filename, '/', 3))) partition
       by (d) with location = @s/path/ auto_refresh = true file_format = (type = parquet)
-    plan: create E kind=external_table columns=(X,D); write E <~[@S]
+    plan: create E kind=external_table columns=(X,D); write E <~[@S/path]
   - sql: create hybrid table h (id int primary key, x int, index ix (x))
     plan: create H columns=(ID,X)
   - sql: create stream s on table a append_only = true show_initial_rows = true
@@ -198,21 +198,21 @@ steps:
   - sql: delete from t using a where a.x = t.x
     plan: write T <-[A,T]
   - sql: copy into t (x, y) from (select $1:x::int, $1:y from @st/path/ (file_format => f)) on_error = continue
-    plan: write T <~[@ST]
+    plan: write T <~[@ST/path]
   - sql: copy into t from @db.s.st/p pattern = '.*[.]csv' file_format = (format_name = 'f') match_by_column_name = case_insensitive
-    plan: write T <~[@DB.S.ST]
+    plan: write T <~[@DB.S.ST/p]
   - sql: copy into t from 's3://b/p/f.csv' credentials = (aws_key_id = 'a')
-    plan: write T <~[s3://b/p]
+    plan: write T <~[s3://b/p/FILE]
   - sql: 'copy into t from ''azure://acct.blob.core.windows.net/c/p/'' '
     plan: write T <~[azure://acct.blob.core.windows.net/c/p]
   - sql: copy into t from '@st/my path/'
-    plan: write T <~[@ST]
+    plan: write T <~[@ST/my path]
   - sql: copy into t
     plan: write T None
   - sql: copy into t from @%t
     plan: write T None
   - sql: copy into @st/out from (select x from a) header = true overwrite = true
-    plan: write @ST <-[A]
+    plan: write @ST/out <-[A]
   - sql: copy into 's3://b/out/' from a storage_integration = i
     plan: write s3://b/out <~[A]
   - sql: use d
