@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from datahub_lineage_ext.catalog.marks import is_our_dataset
 from datahub_lineage_ext.catalog.records import Catalog
 from datahub_lineage_ext.catalog.urns import DatasetKey, dataset_urn, parse_dataset
-from datahub_lineage_ext.locations import AZURE_HOSTS, STORES, folder_of, hide_last
+from datahub_lineage_ext.locations import AZURE_HOSTS, STORES, folder_of, hide_last, location_of
 
 _PLATFORMS = {"s3gov": "s3", "s3china": "s3", "gs": "gcs"}
 _DESCRIBING = ("datasetProperties", "schemaMetadata")
@@ -15,7 +15,7 @@ _DESCRIBING = ("datasetProperties", "schemaMetadata")
 
 def key_of(location: str, env: str) -> DatasetKey:
     """A URL as DataHub's connectors spell it."""
-    scheme, separator, rest = location.partition(":/")
+    scheme, separator, rest = (location_of(location) or location).partition(":/")
     if not separator:
         return DatasetKey("file", location, env)
     authority, _, path = rest[1:].partition("/") if rest.startswith("/") else ("", "", rest)

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import msgspec
 
+from datahub_lineage_ext.locations import location_of, trimmed
 from datahub_lineage_ext.logs.entries import LogEntry, ReportedWrite
 from datahub_lineage_ext.logs.files.layout import Layout
 from datahub_lineage_ext.logs.reader import ReadContext
@@ -118,5 +119,5 @@ def _end(row: Row, side: str) -> TableName | None:
         if len(parts) != len(TableName._fields) or not all(parts):
             raise BadValue(f"`{side}_table_full_name` is not catalog.schema.table")
         return TableName(*parts)
-    path = as_text(row.get(f"{side}_path"))
-    return TableName.external(path) if path and "://" in path else None
+    location = location_of(as_text(row.get(f"{side}_path")) or "")
+    return TableName.external(trimmed(location)) if location else None
