@@ -133,7 +133,7 @@ def _read_changes(path: Path) -> Iterator[_Change]:
     except OSError as error:
         raise LineageError(f"The catalog file {path} cannot be read: {error.strerror}.") from None
     except (msgspec.DecodeError, UnicodeError) as error:
-        # The position that it gives counts from the start of a block.
+        # The error's position counts from the start of a block, not of the file.
         cause = re.sub(r" \(byte \d+\)|(?<=\$\[)\d+", "", str(error))
         raise LineageError(f"The catalog file {path} is not a whole DataHub metadata file: {cause}.") from None
 
@@ -158,7 +158,7 @@ def _decode(file: BinaryIO) -> Iterator[_Change]:
 
 
 def _compact(value: msgspec.Raw | bytes) -> bytes:
-    """Also a copy, so that the file's text can be freed."""
+    """The result is a copy, so the file's text can be freed."""
     return msgspec.json.format(value, indent=-1)
 
 

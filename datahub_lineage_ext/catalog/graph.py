@@ -98,7 +98,7 @@ def _describe(edge: Edge, entry: Json) -> None:
 def _column_edges(holder: str, value: Json) -> Iterator[ColumnEdge]:
     for entry in value.get(COLUMN_ENTRIES) or ():
         ours = marks.is_our_query(entry.get("query"))
-        # The server keeps 32 bits.
+        # The server stores the score as a 32-bit float.
         score = round(entry.get("confidenceScore", 1.0), 6)
         upstreams = _fields(entry.get("upstreams"))
         for downstream in _fields(entry.get("downstreams")):

@@ -1,4 +1,4 @@
-"""How what we wrote is told from what others wrote. Catalogs hold these values, so they never change."""
+"""The markers that identify what we wrote to DataHub. Catalogs hold these values, so they never change."""
 
 from datahub_lineage_ext.catalog.records import Json
 
@@ -12,7 +12,7 @@ REVIEW_TAG = "urn:li:tag:manual-review"
 TAG_CONTEXT = f'{{"{PRODUCER_KEY}":"{PRODUCER}"}}'
 # The context of a tag or glossary term that `trace` copied from upstream.
 PROPAGATED_CONTEXT = f'{{"{PRODUCER_KEY}":"{PRODUCER}","propagated":"true"}}'
-# A custom property of a dataset that we created, for as long as its soft deletion is ours.
+# A custom property that we set on a dataset of ours when we soft-delete it.
 DELETED_KEY = "deleted_by"
 
 

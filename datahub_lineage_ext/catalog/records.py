@@ -27,7 +27,7 @@ class Record(NamedTuple):
 
 
 class Catalog(Protocol):
-    """A read that is not whole raises LineageError."""
+    """An incomplete read raises LineageError."""
 
     def scan(self, entity_types: Sequence[str], aspects: Sequence[str]) -> Iterator[Record]:
         """Every entity of these types, soft-deleted ones and those with none of the aspects included."""

@@ -112,7 +112,7 @@ class ServerCatalog:
 
 
 def _with_keys(aspects: Sequence[str], entity_types: Sequence[str]) -> list[str]:
-    """The server leaves out an entity that holds none of the aspects asked for, but each has its key."""
+    """Adds the key aspect, because the server leaves out an entity that has none of the requested aspects."""
     if aspects == EVERY_ASPECT:
         return []
     return list(dict.fromkeys([*(KEY_ASPECTS[kind].ASPECT_NAME for kind in entity_types), *aspects]))

@@ -26,7 +26,7 @@ class CatalogColumns(NamedTuple):
     observed_at: int | None
 
 
-class _Listed(NamedTuple):
+class _ListedTable(NamedTuple):
     urn: str
     # The platform instance with its dot, or nothing.
     prefix: str
@@ -35,7 +35,7 @@ class _Listed(NamedTuple):
     removed: bool
 
 
-class _Style(NamedTuple):
+class _UrnStyle(NamedTuple):
     """How the URNs of a database are spelled."""
 
     prefix: str
@@ -44,7 +44,7 @@ class _Style(NamedTuple):
     shard_suffix: str = ""
 
 
-class _Schema(NamedTuple):
+class _TableFields(NamedTuple):
     columns: CatalogColumns
     # Column name, as it is and in lower case, to its field path.
     paths: dict[str, str]
@@ -57,9 +57,9 @@ class CatalogTables:
         self._namespace = namespace
         self._naming = WAREHOUSES.get(namespace.platform, Warehouse()).naming
         self._urns: dict[TableName, str] = {}
-        self._schemas: dict[str, _Schema | None] = {}
+        self._schemas: dict[str, _TableFields | None] = {}
         self._others: dict[tuple[str, str], CatalogTables] = {}
-        self._styles: dict[str, _Style] = {}
+        self._styles: dict[str, _UrnStyle] = {}
         self._spellings: dict[TableName, tuple[dict[str, str], bool]] = {}
 
     def knows(self, name: TableName) -> bool:
@@ -73,7 +73,7 @@ class CatalogTables:
         return self._urns[name]
 
     def is_part(self, name: TableName) -> bool:
-        """Whether these are only some of their dataset's files, so that what befalls them says little of the rest."""
+        """Whether these are only some of their dataset's files, so that dropping or overwriting them leaves others."""
         if not name.is_external or name.table.startswith("urn:li:"):
             return False
         return display_name(self.urn(name)).count("/") < key_of(name.table, "").name.rstrip("/").count("/")
@@ -111,17 +111,17 @@ class CatalogTables:
         return {record.urn: record.removed for record in self._catalog.scan(["dataset"], ["status"])}
 
     @cached_property
-    def _platform_tables(self) -> list[_Listed]:
+    def _platform_tables(self) -> list[_ListedTable]:
         tables = []
         for urn, removed in self._removed.items():
             key = parse_dataset(urn)
             if key and key.platform == self._namespace.platform and len(parts := key.name.rsplit(".", 3)) >= 3:
                 prefix = f"{parts[0]}." if len(parts) == 4 else ""
-                tables.append(_Listed(urn, prefix, TableName(*parts[-3:]), key.env, removed))
+                tables.append(_ListedTable(urn, prefix, TableName(*parts[-3:]), key.env, removed))
         return tables
 
     @cached_property
-    def _databases(self) -> dict[str, list[_Listed]]:
+    def _databases(self) -> dict[str, list[_ListedTable]]:
         """By lower-case database, without the tables of other platform instances."""
         instance = self._recipe_style.prefix.lower()
         tables = self._platform_tables
@@ -138,13 +138,13 @@ class CatalogTables:
                 databases[database] = [table for table in group if bool(table.prefix) == bool(instance)]
         return dict(databases)
 
-    def _any_by_others(self, tables: list[_Listed]) -> bool:
+    def _any_by_others(self, tables: list[_ListedTable]) -> bool:
         batches = ([table.urn for table in tables[start : start + 100]] for start in range(0, len(tables), 100))
         records = (record for urns in batches for record in self._catalog.fetch(urns, ["datasetProperties"]).values())
         return any(not is_our_dataset(record.aspects.get("datasetProperties")) for record in records)
 
     @cached_property
-    def _by_name(self) -> dict[str, list[_Listed]]:
+    def _by_name(self) -> dict[str, list[_ListedTable]]:
         by_name = defaultdict(list)
         for tables in self._databases.values():
             for table in tables:
@@ -158,13 +158,13 @@ class CatalogTables:
         }
 
     @cached_property
-    def _recipe_style(self) -> _Style:
+    def _recipe_style(self) -> _UrnStyle:
         namespace = self._namespace
         explicit = namespace.convert_urns_to_lowercase
         has_prefix = namespace.platform_instance and self._naming.instance_in_urns
         prefix = f"{namespace.platform_instance}." if has_prefix else ""
         lower = self._naming.lower_case_urns if explicit is None else explicit
-        return _Style(prefix.lower() if explicit else prefix, namespace.env, lower)
+        return _UrnStyle(prefix.lower() if explicit else prefix, namespace.env, lower)
 
     @cached_property
     def _files(self) -> FileDatasets:
@@ -206,12 +206,12 @@ class CatalogTables:
             text = text.lower()
         return dataset_urn(self._namespace.platform, style.prefix + text, style.env)
 
-    def _style(self, database: str) -> _Style:
+    def _style(self, database: str) -> _UrnStyle:
         if database not in self._styles:
             self._styles[database] = self._style_of(self._databases.get(database.lower(), []))
         return self._styles[database]
 
-    def _style_of(self, tables: list[_Listed]) -> _Style:
+    def _style_of(self, tables: list[_ListedTable]) -> _UrnStyle:
         if not tables:
             return self._recipe_style
         tables = [table for table in tables if table.env == self._namespace.env] or tables
@@ -224,9 +224,9 @@ class CatalogTables:
         else:
             lower = self._recipe_style.lower and 2 * lower_count >= len(tables)
         suffixed = any(table.name.table.endswith(_SHARD_SUFFIX) for table in tables)
-        return _Style(prefix, env, lower, _SHARD_SUFFIX if suffixed else "")
+        return _UrnStyle(prefix, env, lower, _SHARD_SUFFIX if suffixed else "")
 
-    def _schema(self, name: TableName) -> _Schema | None:
+    def _schema(self, name: TableName) -> _TableFields | None:
         urn = self.urn(name)
         if urn not in self._schemas:
             self.prefetch([name])
@@ -241,11 +241,11 @@ class CatalogTables:
         self._spellings[name] = schema.paths if schema else {}, lower
         return self._spellings[name]
 
-    def _read_schema(self, record: Record) -> _Schema | None:
+    def _read_schema(self, record: Record) -> _TableFields | None:
         paths = top_level_columns(field["fieldPath"] for field in record.entries("schemaMetadata", "fields"))
         if not paths:
             return None
         observed_at = record.system.get("schemaMetadata", {}).get("lastObserved") or None
         lowered = {name.lower(): path for name, path in paths.items()}
         columns = CatalogColumns(unfold(tuple(paths), self._namespace.platform), observed_at)
-        return _Schema(columns, lowered | paths, lowered.keys() == paths.keys())
+        return _TableFields(columns, lowered | paths, lowered.keys() == paths.keys())

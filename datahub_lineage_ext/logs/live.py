@@ -25,7 +25,7 @@ _LONGEST_CAUSE = 400
 
 class SqlReader(LogReader):
     warehouse: ClassVar[str]
-    # What lets the reader list tables and columns.
+    # The grant that listing tables and columns needs.
     inventory_grant: ClassVar[str]
     _connection: Any = None
 

@@ -17,7 +17,7 @@ _LARGEST_EXACT_FLOAT = 2**53
 
 
 class BadValue(ValueError):
-    """Spoils one row. The message says what is wrong and never quotes a cell, which could hold SQL."""
+    """Makes one row a bad row. The message says what is wrong and never quotes a cell, which could hold SQL."""
 
 
 @lru_cache(maxsize=4096)
@@ -35,7 +35,7 @@ def as_text(value: Any) -> str | None:
 
 
 def as_id(value: Any) -> str | None:
-    """An id as text. One that lost digits in a float counts as absent, since it would merge strangers."""
+    """An id as text. One that lost digits in a float counts as absent, since different ids would become equal."""
     if isinstance(value, float):
         return str(int(value)) if abs(value) < _LARGEST_EXACT_FLOAT and value.is_integer() else None
     text = as_text(value)

@@ -14,7 +14,7 @@ from pebble import ProcessExpired, ProcessPool
 from datahub_lineage_ext.errors import LineageError, MissingExtraError
 from datahub_lineage_ext.ledger.bulk import batches
 from datahub_lineage_ext.names import Platform
-from datahub_lineage_ext.sql.limits import is_tame
+from datahub_lineage_ext.sql.limits import is_simple
 from datahub_lineage_ext.sql.plan import Plan, ReviewReason
 from datahub_lineage_ext.sql.planner import give_up, plan_statement
 
@@ -43,7 +43,7 @@ class Planners(ExitStack):
         self._dask_scheduler = dask_scheduler
 
     def plan(self, jobs: Sequence[Job]) -> list[bytes]:
-        tame = [job for job in jobs if is_tame(job.text)]
+        tame = [job for job in jobs if is_simple(job.text)]
         plans = dict(zip(tame, self._plan_tame(tame), strict=True))
         return [plans.get(job) or self._plan_alone(job) for job in jobs]
 

@@ -1,4 +1,4 @@
-"""What binding takes and gives."""
+"""The input and output of binding a plan to schemas."""
 
 from typing import NamedTuple
 
@@ -19,14 +19,14 @@ class Relation(NamedTuple):
     list_signals: Signals = ()
 
 
-class Flow(NamedTuple):
+class ColumnFlow(NamedTuple):
     table: TableRef
     upstream: str
     downstream: str
     signals: Signals = ()
 
 
-class Use(NamedTuple):
+class ColumnUse(NamedTuple):
     """A column that a join, filter, grouping or ordering needs, though its value does not flow."""
 
     table: TableRef
@@ -38,5 +38,5 @@ class Bound(NamedTuple):
     # The columns written or returned, in order, and whether that list is all of them.
     columns: tuple[str, ...]
     complete: bool
-    flows: tuple[Flow, ...]
-    uses: tuple[Use, ...]
+    flows: tuple[ColumnFlow, ...]
+    uses: tuple[ColumnUse, ...]

@@ -22,7 +22,7 @@ _ORDINARY = re.compile(
     r"""[\s(]*(?:select|with|insert|merge|update|delete|drop\s|create[\w\s."]{0,200}?\s(?:table|view)[\w\s."-]*?\sas\b)"""
 )
 _INNER_SQL = re.compile(r"(?:execute(?:\s+immediate)?|do(?:\s+language\s+\w+)?|unload\s*\()\s*")
-_LONGEST_REMEMBERED = 10_000
+_MAX_CACHED_LENGTH = 10_000
 
 
 class Fingerprint(NamedTuple):
@@ -47,18 +47,18 @@ def canonical_text(text: str, platform: Platform) -> str:
 
 
 def _masked_text(text: str, platform: Platform) -> Masked:
-    """A new fingerprint's text is wanted again soon, for its plan."""
-    return (_remembered if len(text) < _LONGEST_REMEMBERED else _mask_anew)(text, platform)
+    """Cached, because planning a new fingerprint masks the same text again."""
+    return (_mask_cached if len(text) < _MAX_CACHED_LENGTH else _mask)(text, platform)
 
 
-def _mask_anew(text: str, platform: Platform) -> Masked:
+def _mask(text: str, platform: Platform) -> Masked:
     sql = Sql.of(text, platform)
     if (not _is_ordinary(sql) or "identifier" in sql.outline) and (known := substituted(sql, {})) != text:
         sql = Sql.of(known, platform)
     return _masked(sql, 0, procedural=False)
 
 
-_remembered = lru_cache(maxsize=1024)(_mask_anew)
+_mask_cached = lru_cache(maxsize=1024)(_mask)
 
 
 def _is_ordinary(sql: Sql) -> bool:

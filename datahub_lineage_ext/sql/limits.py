@@ -16,8 +16,8 @@ MAX_SPARE_NODES = 200_000
 # A longer value of a variable counts as unknown.
 MAX_VARIABLE_CHARACTERS = 1_000_000
 
-_TAME_CHARACTERS = 50_000
-_TAME_NESTING = 10
+_SIMPLE_CHARACTERS = 50_000
+_SIMPLE_NESTING = 10
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}"))
 _ROUND = bytes.maketrans(b"[]{}", b"()()")
 _NESTING = re.compile(r"[(\[{]|\bcase\b|([)\]}]|\bend\b)")
@@ -36,11 +36,11 @@ def check_size(outline: str) -> None:
             raise TooLarge
 
 
-def is_tame(text: str) -> bool:
+def is_simple(text: str) -> bool:
     """Whether planning the text is surely quick, and safe to do in this process."""
-    if len(text) > _TAME_CHARACTERS:
+    if len(text) > _SIMPLE_CHARACTERS:
         return False
     brackets = text.encode(errors="replace").translate(_ROUND, _NOT_BRACKETS)
-    for _ in range(_TAME_NESTING):
+    for _ in range(_SIMPLE_NESTING):
         brackets = brackets.replace(b"()", b"")
     return len(brackets) < 3

@@ -45,7 +45,7 @@ class Write(_Step, frozen=True):
     """INSERT, MERGE, UPDATE, COPY or a filtered DELETE. The target of an unload is a stage or a URL."""
 
     target: TableRef
-    # None where the rows come from outside SQL's sight, as in COPY FROM STDIN.
+    # None if the statement does not show where the rows come from, as in COPY FROM STDIN.
     body: Body | None
     # The whole table is replaced; a partition overwrite only adds.
     overwrite: bool = False
@@ -140,7 +140,7 @@ class Other(_Step, frozen=True):
     """A statement without lineage. `ddl` says that Snowflake commits the open transaction before it."""
 
     ddl: bool = False
-    # It gives rows that the log cannot account for, as a procedure does.
+    # It returns rows whose source the log does not show, as a procedure does.
     opaque: bool = False
 
 

@@ -64,13 +64,13 @@ class _Planner:
         variables = {leaf.name for leaf in leaves if isinstance(leaf, Assignment) and look_like_columns}
         cut = truncated or sql.outline.endswith(CUT)
         is_script = inner or nodes != [StatementSpan(0, len(sql.text))]
-        script = _Script(sql, ParsedBodies(variables), cut, is_script)
+        script = _ScriptContext(sql, ParsedBodies(variables), cut, is_script)
         steps = self._steps(nodes, script)
         if cut and not (steps and isinstance(steps[-1], Review) and steps[-1].reason == "text_cut"):
             steps.append(Review("text_cut", DETAILS["text_cut"]))
         return steps
 
-    def _steps(self, nodes: list[Node], script: "_Script") -> list[Step]:
+    def _steps(self, nodes: list[Node], script: "_ScriptContext") -> list[Step]:
         steps: list[Step] = []
         for node in nodes:
             if isinstance(node, StatementSpan):
@@ -79,7 +79,7 @@ class _Planner:
                 steps.append(Conditional(tuple(inner)))
         return steps
 
-    def _statement(self, span: StatementSpan, script: "_Script") -> list[Step]:
+    def _statement(self, span: StatementSpan, script: "_ScriptContext") -> list[Step]:
         cursor = Cursor(script.sql, *span)
         sql = cursor.rest()
         if cursor.token in ("execute", "do") and (body := inner_sql(cursor)):
@@ -92,7 +92,7 @@ class _Planner:
 
 
 @dataclass(frozen=True)
-class _Script:
+class _ScriptContext:
     sql: Sql
     bodies: ParsedBodies
     cut: bool
@@ -105,7 +105,7 @@ class _Script:
             self.known[sql.text] = _understood(sql, self.bodies)
         return self.known[sql.text]
 
-    def inside(self, branch: Branch) -> "_Script":
+    def inside(self, branch: Branch) -> "_ScriptContext":
         counter = branch.nodes[0] if branch.nodes else None
         if not (isinstance(counter, Assignment) and counter.rows):
             return self

@@ -21,7 +21,7 @@ class _Record(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, 
     pass
 
 
-class Copy(_Record, frozen=True, tag=0):
+class ColumnRef(_Record, frozen=True, tag=0):
     """A column selected as it is."""
 
     column: Name
@@ -35,7 +35,7 @@ class Computed(_Record, frozen=True, tag=1):
     reads: tuple[Read, ...] = ()
     # The warehouse made the name up, so it says nothing of the column that an INSERT fills.
     generated: bool = False
-    # For a struct or an array of structs: what has the same fields.
+    # For a struct or an array of structs: the column or node that gives its field names.
     struct: Read | None = None
 
 
@@ -63,7 +63,7 @@ class Fields(_Record, frozen=True, tag=3):
     pattern: str = ""
 
 
-Item = Copy | Computed | Star | Fields
+Item = ColumnRef | Computed | Star | Fields
 
 
 class Source(_Record, frozen=True):

@@ -31,7 +31,7 @@ def triage(text: str, platform: Platform) -> Kind:
     """`read`: one query that writes nothing. `other`: surely nothing for replay. `effect`: anything else."""
     lowered, scripts = text.lower(), WAREHOUSES[platform].scripts
     query = _QUERY.match(lowered)
-    if query and not _looks_busy(lowered, scripts, may_write=bool(query[1])):
+    if query and not _may_have_effect(lowered, scripts, may_write=bool(query[1])):
         return "read"
     if lowered.startswith(_CHANGES):
         return "effect"
@@ -45,8 +45,8 @@ def triage(text: str, platform: Platform) -> Kind:
     return "effect"
 
 
-def _looks_busy(lowered: str, scripts: ScriptSyntax, *, may_write: bool) -> bool:
-    """Judges by substrings alone, wherever they stand."""
+def _may_have_effect(lowered: str, scripts: ScriptSyntax, *, may_write: bool) -> bool:
+    """A quick check by substrings, which may also match inside literals and comments."""
     if "into" in lowered or "set_config" in lowered or ";" in lowered.rstrip()[:-1]:
         return True
     if may_write and any(word in lowered for word in ("insert", "update", "delete", "merge", "call")):

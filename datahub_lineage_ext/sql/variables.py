@@ -28,7 +28,7 @@ def resolve_variables(text: str, platform: Platform, variables: dict[str, str]) 
 
 
 def pin_query_ids(text: str, platform: Platform, id_at: Callable[[int], str | None], reach: int) -> str:
-    """Puts in the id for each LAST_QUERY_ID that a variable keeps, or that is not one of the last `reach`."""
+    """Replaces LAST_QUERY_ID with the id itself if a variable stores it, or it is over `reach` statements back."""
     outline = Sql.of(text, platform).outline
     if ";" in outline.rstrip("; \t\r\n\f"):
         return text

@@ -4,7 +4,7 @@ from datahub_lineage_ext.warehouses.base import DdlRules, NameRules, QueryLog, S
 from datahub_lineage_ext.warehouses.patterns import GROUP, NAME, REST, TABLE_ARGUMENT, WORD
 from datahub_lineage_ext.warehouses.syntax import QuerySyntax, ScriptSyntax, TokenSyntax
 
-_RESPELLINGS = (
+_REWRITES = (
     (
         rf"\bselect with (?:differential_privacy|aggregation_threshold|anonymization)(?: options {GROUP})?",
         "select ",
@@ -52,7 +52,7 @@ WAREHOUSE = Warehouse(
         values_prefix="",
         pivot_names="alias_value",
         unpivot_values_first=True,
-        respellings=_RESPELLINGS,
+        rewrites=_REWRITES,
     ),
     ScriptSyntax(top_level_blocks=True, variables="bare", set_changes_settings=False, declare_section=False),
 )

@@ -4,7 +4,7 @@ from datahub_lineage_ext.warehouses.base import DdlRules, NameRules, QueryLog, S
 from datahub_lineage_ext.warehouses.patterns import AFTER_SELECT_LIST, GROUP, NAME, REST, TABLE_ARGUMENT, WORD
 from datahub_lineage_ext.warehouses.syntax import QuerySyntax, ScriptSyntax, TokenSyntax
 
-_RESPELLINGS = (
+_REWRITES = (
     (r"\b(merge|insert) with schema evolution\b", r"\1"),
     (rf"\b(insert into\s(?:table\s)?{NAME})(?:\s(?:as\s)?{WORD})??( by name)? replace using {GROUP}", r"\1\2"),
     (
@@ -66,7 +66,7 @@ WAREHOUSE = Warehouse(
         values_prefix="col",
         explode_columns=None,
         pivot_names="value_alias_if_several",
-        respellings=_RESPELLINGS,
+        rewrites=_REWRITES,
     ),
     ScriptSyntax(top_level_blocks=True, variables="bare", declare_section=False, dynamic_sql_sees_variables=True),
 )

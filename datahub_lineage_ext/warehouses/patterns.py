@@ -1,4 +1,4 @@
-"""Parts of the patterns in `QuerySyntax.respellings`."""
+"""Parts of the patterns in `QuerySyntax.rewrites`."""
 
 from functools import reduce
 

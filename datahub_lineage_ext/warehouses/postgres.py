@@ -4,7 +4,7 @@ from datahub_lineage_ext.warehouses.base import DdlRules, NameRules, QueryLog, S
 from datahub_lineage_ext.warehouses.patterns import GROUP, NAME, REST, WORD
 from datahub_lineage_ext.warehouses.syntax import QuerySyntax, TokenSyntax
 
-_RESPELLINGS = (
+_REWRITES = (
     (r"\boverriding (?:system|user) value\b", ""),
     (rf"(?<=\)) search (?:depth|breadth) first by\b[^()]*?\bset\s{WORD}", ""),
     (rf"(?<=\)) cycle\s[^()]*?\busing\s{WORD}", ""),
@@ -49,6 +49,6 @@ WAREHOUSE = Warehouse(
         quoted_date_parts=True,
         qualified_assignments=False,
         unaliased_names="function",
-        respellings=_RESPELLINGS,
+        rewrites=_REWRITES,
     ),
 )

@@ -5,7 +5,7 @@ from datahub_lineage_ext.warehouses.patterns import NAME, WORD
 from datahub_lineage_ext.warehouses.postgres import PSEUDO_COLUMNS
 from datahub_lineage_ext.warehouses.syntax import QuerySyntax, TokenSyntax
 
-_RESPELLINGS = (
+_REWRITES = (
     (r"\bremove duplicates\b", "when not matched then insert row"),
     (rf"\bunnest \(({NAME})\) with offset (?:as\s)?{WORD} \(({WORD}), ({WORD})\)", r"\1 as \2 at \3"),
     (rf"((?:,|\bjoin|\bunpivot)\s{WORD}\.{NAME})\[\d+\]", r"\1"),
@@ -38,7 +38,7 @@ WAREHOUSE = Warehouse(
         struct_paths=True,
         array_paths=True,
         unaliased_names="function",
-        respellings=_RESPELLINGS,
+        rewrites=_REWRITES,
         misread=("[", r"""(?<![\w\])"'])(?<!\barray\s)\[([^\W\d][\w\s]*)\]""", r'"\1"'),
     ),
 )

@@ -6,7 +6,7 @@ from datahub_lineage_ext.warehouses.base import DdlRules, NameRules, QueryLog, S
 from datahub_lineage_ext.warehouses.patterns import GROUP, NAME, WORD
 from datahub_lineage_ext.warehouses.syntax import QuerySyntax, ScriptSyntax, TokenSyntax
 
-_RESPELLINGS = (
+_REWRITES = (
     (r"\bupdate all by name\b", "update set *"),
     (r"\binsert all by name\b", "insert *"),
     (rf"\bresample {GROUP}", ""),
@@ -57,7 +57,7 @@ WAREHOUSE = Warehouse(
         unaliased_names="text",
         explode_columns=("seq", "key", "path", "index", "value", "this"),
         pivot_names="literal_alias",
-        respellings=_RESPELLINGS,
+        rewrites=_REWRITES,
         misread=("**", r"(?<=[(,\[]) \*\*", ""),
     ),
     ScriptSyntax(top_level_blocks=True, variables="prefixed", set_changes_settings=False, chains_statements=True),

@@ -57,8 +57,8 @@ class QuerySyntax(NamedTuple):
     # How PIVOT names a column after its value and its aggregate's alias. A `literal` keeps its quotes.
     pivot_names: Literal["value_alias", "literal_alias", "value_alias_if_several", "alias_value"] = "value_alias"
     unpivot_values_first: bool = False
-    # Syntax that sqlglot refuses, as (pattern, replacement with the same lineage): see `sql/queries/respelling.py`.
-    respellings: tuple[tuple[str, str], ...] = ()
+    # Syntax that sqlglot refuses, as (pattern, replacement with the same lineage): see `sql/queries/rewrites.py`.
+    rewrites: tuple[tuple[str, str], ...] = ()
     # Syntax that it would accept and get wrong, as (text that gives it away, pattern, replacement).
     misread: tuple[str, str, str] | None = None
 

@@ -8,7 +8,7 @@ import pytest
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.logs.files.config import FileLogConfig
 from datahub_lineage_ext.logs.files.locate import LogFile
-from datahub_lineage_ext.logs.files.progress import FileRead, Progress
+from datahub_lineage_ext.logs.files.progress import FileProgress, FileRead
 from tests.support.log_reading import at, read_files, reader_of
 
 
@@ -77,7 +77,7 @@ def test_one_unreadable_file_does_not_stop_the_others_and_is_tried_again(tmp_pat
 def test_a_layout_gets_the_old_files_that_it_needs_beside_a_new_one(rereads, expected):
     layout = namedtuple("Layout", "title rereads")("spanning", rereads)
     files = [LogFile(name, "same", None) for name in "abcde"]
-    progress = Progress(FileLogConfig(path="."), {})
+    progress = FileProgress(FileLogConfig(path="."), {})
     progress.reads = {name: FileRead("same", ["other" if name == "c" else "spanning"]) for name in "abce"}
     assert progress.plan([file for file in files if file.name != "d"], [layout]) == []
     assert "".join(file.name for file in progress.plan(files, [layout])) == expected

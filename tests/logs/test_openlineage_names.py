@@ -9,7 +9,7 @@ from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.config import parse_config
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.logs.openlineage.config import NamespaceConfig
-from datahub_lineage_ext.logs.openlineage.naming import Naming, dataset_name
+from datahub_lineage_ext.logs.openlineage.naming import DatasetResolver, dataset_name
 from datahub_lineage_ext.logs.reader import ReadContext
 from tests.support.estate import urn
 
@@ -17,7 +17,7 @@ from tests.support.estate import urn
 def place(namespace, name, namespaces=None, warnings=None):
     configs = {pattern: NamespaceConfig(**values) for pattern, values in (namespaces or {}).items()}
     context = ReadContext("snowflake", 0, warn=lambda title, detail: warnings.append(detail))
-    placed = Naming(configs, context).place(dataset_name(namespace, name))
+    placed = DatasetResolver(configs, context).resolve(dataset_name(namespace, name))
     return placed and CatalogTables(FileCatalog([]), Namespace(platform="openlineage")).urn(placed.table)
 
 

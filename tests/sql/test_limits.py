@@ -3,7 +3,7 @@
 import pytest
 
 from datahub_lineage_ext.sql.fingerprint import fingerprint_of
-from datahub_lineage_ext.sql.limits import MAX_BLOCK_NESTING, MAX_CHARACTERS, MAX_NESTING, is_tame
+from datahub_lineage_ext.sql.limits import MAX_BLOCK_NESTING, MAX_CHARACTERS, MAX_NESTING, is_simple
 from datahub_lineage_ext.sql.planner import give_up, plan_statement
 from tests.support.plans import describe
 
@@ -62,6 +62,6 @@ def test_a_statement_that_timed_out_keeps_its_tables():
 
 
 def test_only_short_and_shallow_text_is_parsed_in_process():
-    assert is_tame(f"select {nested('(', 5)}")
-    assert not is_tame(f"select {nested('(', 50)}")
-    assert not is_tame(f"select {'x, ' * 20_000}x")
+    assert is_simple(f"select {nested('(', 5)}")
+    assert not is_simple(f"select {nested('(', 50)}")
+    assert not is_simple(f"select {'x, ' * 20_000}x")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from datahub_lineage_ext.logs.bigquery.job import Job, is_housekeeping, quote
+from datahub_lineage_ext.logs.bigquery.job import BigQueryJob, is_housekeeping, quote
 from datahub_lineage_ext.logs.bigquery.jobs_view import JOB_STATES, child_number
 from datahub_lineage_ext.logs.entries import LogEntry
 from datahub_lineage_ext.logs.files.layout import Layout
@@ -75,9 +75,9 @@ class AuditLogLayout(Layout):
         return None if is_housekeeping(job) else job.fill(entry)
 
 
-def _job(kind: str, config: Row, statistics: Row) -> Job:
+def _job(kind: str, config: Row, statistics: Row) -> BigQueryJob:
     read = config.get("sourceTables") or statistics.get("referencedTables") or [config.get("sourceTable")]
-    return Job(
+    return BigQueryJob(
         kind,
         query=as_text(config.get("query")),
         statement_type=config.get("statementType"),

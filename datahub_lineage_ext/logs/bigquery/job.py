@@ -1,4 +1,4 @@
-"""A job as an entry. What was done without SQL, or beside it, is given as the SQL that would do the same."""
+"""A job as a log entry. Load, copy and extract jobs and destination tables become equivalent SQL."""
 
 import re
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ _BARE_NAME = re.compile(
 
 
 @dataclass
-class Job:
+class BigQueryJob:
     # QUERY, COPY, LOAD, EXTRACT, or BACKGROUND for BigQuery's own upkeep.
     kind: str
     query: str | None = None
@@ -57,7 +57,7 @@ class Job:
         everything = " UNION ALL ".join(f"SELECT * FROM {quote(*_plain(table))}" for table in self.tables)
         if self.kind == "QUERY":
             if self.legacy_sql:
-                return ""  # Its comma is a UNION, so even text that parses would mislead.
+                return ""  # A comma in legacy SQL's FROM is a UNION, so parsing it would give wrong lineage.
             query = self.query or ""
             return self._write(target, query) if query and target and self.statement_type == "SELECT" else query
         if self.kind == "COPY" and target and self.tables:
@@ -102,7 +102,7 @@ class Job:
         return tuple(table for table in listed if _mentions(text, f"{table.schema}.{table.table}"))
 
 
-def is_housekeeping(job: Job) -> bool:
+def is_housekeeping(job: BigQueryJob) -> bool:
     """A job without SQL that changes no lasting table and exports none."""
     if job.kind == "EXTRACT":
         return not (job.tables and job.uris)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from datahub_lineage_ext.logs.bigquery.job import Job, is_housekeeping
+from datahub_lineage_ext.logs.bigquery.job import BigQueryJob, is_housekeeping
 from datahub_lineage_ext.logs.entries import LogEntry
 from datahub_lineage_ext.logs.files.layout import Layout
 from datahub_lineage_ext.logs.values import BadValue, Row, as_id, as_json, as_keyword, as_text
@@ -27,7 +27,7 @@ class JobsLayout(Layout):
             return ()
         query = as_text(get("query"))
         kind = as_keyword(row, "job_type", ("query", "copy", "load", "extract"))
-        job = Job(
+        job = BigQueryJob(
             (kind or ("QUERY" if query or "job_type" not in row else "BACKGROUND")).upper(),
             query=query,
             statement_type=(as_text(get("statement_type")) or "").upper(),

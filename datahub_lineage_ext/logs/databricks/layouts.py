@@ -52,11 +52,11 @@ class QueryHistoryLayout(Layout):
         if not self._has_warned:
             self._has_warned = True
             self.context.warn("Databricks withholds the text of statements", UNREDACT)
-        # A hidden read must not wait for a review.
+        # A SELECT whose text is redacted needs no review.
         return "SELECT NULL" if (as_text(row.get("statement_type")) or "").upper() in _READS else ""
 
 
-class _Flow(msgspec.Struct, array_like=True):
+class _LineageRow(msgspec.Struct, array_like=True):
     source: TableName
     target: TableName
     columns: tuple[str, str] | None
@@ -66,20 +66,20 @@ class _Flow(msgspec.Struct, array_like=True):
 
 
 @dataclass
-class _Write:
+class _TargetLineage:
     sources: set[TableName] = field(default_factory=set)
     columns: set[tuple[TableName, str, str]] = field(default_factory=set)
 
 
 class LineageLayout(Layout):
-    """Unity Catalog records lineage where it can, so its silence never counts."""
+    """Unity Catalog's lineage is best effort, so an edge that it lacks is not in doubt."""
 
     title = "Unity Catalog's table_lineage or column_lineage"
     signatures = ({"source_table_full_name"}, {"target_table_full_name"}, {"source_path"}, {"target_path"})
 
     def __init__(self, context: ReadContext, times: TimeReader) -> None:
         super().__init__(context, times)
-        self._spool = Spool(_Flow)
+        self._spool = Spool(_LineageRow)
         self._count = 0
 
     def read(self, row: Row) -> Iterable[LogEntry]:
@@ -91,16 +91,16 @@ class LineageLayout(Layout):
         time, statement = self.times.millis(get("event_time")), as_id(get("statement_id"))
         read, written = as_text(get("source_column_name")), as_text(get("target_column_name"))
         columns = (read.lower(), written.lower()) if read and written else None
-        flow = _Flow(source, target, columns, time, as_text(get("created_by")), bool(statement))
+        flow = _LineageRow(source, target, columns, time, as_text(get("created_by")), bool(statement))
         self._count += 1
         self._spool.add(statement or f"{target}@{time}", self._count, flow)
         return ()
 
     def finish(self) -> Iterator[LogEntry]:
         for query_id, flows in self._spool.drain():
-            writes: dict[TableName, _Write] = {}
+            writes: dict[TableName, _TargetLineage] = {}
             for flow in flows:
-                write = writes.setdefault(flow.target, _Write())
+                write = writes.setdefault(flow.target, _TargetLineage())
                 write.sources.add(flow.source)
                 if flow.columns:
                     write.columns.add((flow.source, *flow.columns))

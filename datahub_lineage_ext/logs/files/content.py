@@ -37,7 +37,7 @@ class UnreadableFile(Exception):
     """No row of the file can be used. The message says why, and quotes no SQL."""
 
 
-class Content:
+class FileText:
     """What can be read of one file. Reading stops at a fault, which is then in `damage`."""
 
     def __init__(self, raw: IO[bytes], encoding: str | None, on_guess: Callable[[], None]) -> None:
@@ -62,7 +62,7 @@ class Content:
         return start
 
     def lines(self, longest: int = LONGEST_ROW) -> Iterator[str]:
-        """With their endings. A longer line comes in pieces, and one that a fault cut short does not come."""
+        """Lines with their endings. An overlong line comes in pieces, and one cut short by a read error is dropped."""
         self.damage = None
         errors = "surrogateescape" if self._encoding == "utf-8" else "replace"
         try:
@@ -75,7 +75,7 @@ class Content:
             self.damage = _describe(fault)
 
     def _mend(self, line: str) -> str:
-        """Joined files have byte-order marks in their middle, and one Windows byte can come after a million rows."""
+        """Concatenated files have byte-order marks inside, and a Windows-1252 byte may first appear on any line."""
         if _UNDECODED.search(line):
             self._on_guess()
             line = line.translate(_WINDOWS_1252)

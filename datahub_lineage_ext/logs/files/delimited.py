@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product, takewhile
 
-from datahub_lineage_ext.logs.files.content import Content, UnreadableFile
-from datahub_lineage_ext.logs.files.headers import Header, Headers, Record, Unread
+from datahub_lineage_ext.logs.files.content import FileText, UnreadableFile
+from datahub_lineage_ext.logs.files.headers import Header, Headers, Record, RejectedRecord
 from datahub_lineage_ext.logs.files.splitting import STYLES, Splitter, Style, backslashes
 
 _SEPARATORS = ",\t;|"
@@ -21,7 +21,7 @@ _Sample = list[_Split]
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _CsvDialect:
     """One way to read the start of a file."""
 
     separator: str
@@ -44,7 +44,7 @@ class _Reading:
         return "\\N" in cells and not any(cell.startswith('"') for cell in cells)
 
 
-def delimited_records(content: Content, headers: Headers) -> Iterator[Record]:
+def delimited_records(content: FileText, headers: Headers) -> Iterator[Record]:
     separators = [separator for separator in _SEPARATORS if separator == "," or separator in content.head]
     samples = {way: _sample(content.head, *way) for way in product(separators, STYLES)}
     readings = [reading for way, sample in samples.items() if (reading := _reading(*way, sample, headers))]
@@ -62,16 +62,16 @@ def _sample(head: str, separator: str, style: Style) -> _Sample:
     return list(islice(Splitter(io.StringIO(head, newline=""), separator, [style]), _SAMPLE_RECORDS))
 
 
-def _reading(separator: str, style: Style, sample: _Sample, headers: Headers) -> _Reading | None:
+def _reading(separator: str, style: Style, sample: _Sample, headers: Headers) -> _CsvDialect | None:
     start = [(line, cells) for line, cells in sample[:_HEADER_WITHIN] if cells and any(cells)]
     named = [
-        _Reading(separator, style, sample, header, line, names)
+        _CsvDialect(separator, style, sample, header, line, names)
         for line, cells in start
         if _could_be_header(cells) and (header := headers.recognise(tuple(names := _trimmed(cells))))
     ]
     for _, cells in start:
         if not any(len(each.names) > 1 for each in named) and (header := headers.for_headerless(cells)):
-            return _Reading(separator, style, sample, header, 0, ())
+            return _CsvDialect(separator, style, sample, header, 0, ())
     return max(named, key=lambda reading: len(reading.names), default=None)
 
 
@@ -95,7 +95,7 @@ def _diagnose(samples: list[_Sample], headers: Headers) -> str:
     return headers.why_headerless_fails(width) if width > 1 else "it is neither JSON, Parquet nor a table with a header"
 
 
-def _rows(records: Iterable[_Split], reading: _Reading, headers: Headers) -> Iterator[Record]:
+def _rows(records: Iterable[_Split], reading: _CsvDialect, headers: Headers) -> Iterator[Record]:
     layout, keys = reading.header.layout, reading.header.keys
     layout.note_columns(keys)
     width, names = len(keys), set(reading.names)
@@ -104,7 +104,7 @@ def _rows(records: Iterable[_Split], reading: _Reading, headers: Headers) -> Ite
         if line <= reading.line or (titles and cells in titles):
             continue
         if cells is None:
-            yield line, None, Unread("a quote is stray or never closed")
+            yield line, None, RejectedRecord("a quote is stray or never closed")
             continue
         if len(cells) > width:
             cells = _trimmed(cells, width)
@@ -113,7 +113,7 @@ def _rows(records: Iterable[_Split], reading: _Reading, headers: Headers) -> Ite
         if cells[0] in names and set(cells) == names:
             keys = (headers.recognise(tuple(cells)) or reading.header).keys
         elif len(cells) != width:
-            yield line, None, Unread(f"the row has {len(cells)} cells, not {width}")
+            yield line, None, RejectedRecord(f"the row has {len(cells)} cells, not {width}")
         else:
             if "\\N" in cells or "\\\\N" in cells:
                 cells = ["" if cell in _NULLS else cell for cell in cells]

@@ -17,14 +17,14 @@ class Header:
 
 
 @dataclass(frozen=True)
-class Unread:
+class RejectedRecord:
     """Why a record is not a row."""
 
     problem: str
 
 
 # What every format gives: where the record starts, and the row with its layout, or why there is none.
-Record = tuple[int | str, Layout, Row] | tuple[int | str, None, Unread]
+Record = tuple[int | str, Layout, Row] | tuple[int | str, None, RejectedRecord]
 
 
 class Headers:
@@ -51,7 +51,7 @@ class Headers:
         return None
 
     def _missing(self, names: tuple[str, ...]) -> str:
-        """Names the columns that keep these from the nearest layout."""
+        """Says which columns are missing for the closest layout."""
         spelled = set(map(column_key, names))
         gaps = [
             (layout, signature - set(_keys(names, layout)))

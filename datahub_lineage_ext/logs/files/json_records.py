@@ -8,8 +8,8 @@ from typing import Any
 import ijson
 import msgspec
 
-from datahub_lineage_ext.logs.files.content import Content
-from datahub_lineage_ext.logs.files.headers import Headers, Record, Unread
+from datahub_lineage_ext.logs.files.content import FileText
+from datahub_lineage_ext.logs.files.headers import Headers, Record, RejectedRecord
 
 _ARRAY = re.compile(r"\s*\[\s*[{\]]")
 _INDENTED_OBJECT = re.compile(r'\s*\{\s*[\r\n]\s*"')
@@ -21,7 +21,7 @@ _decode = msgspec.json.Decoder().decode
 _Values = Iterable[tuple[int | str, Any]]
 
 
-def json_records(content: Content, headers: Headers) -> Iterator[Record] | None:
+def json_records(content: FileText, headers: Headers) -> Iterator[Record] | None:
     """None if the file is not JSON."""
     if _ARRAY.match(content.head):
         return _rows(_document(content, "item"), headers)
@@ -33,7 +33,7 @@ def json_records(content: Content, headers: Headers) -> Iterator[Record] | None:
     return None
 
 
-def _lines(content: Content) -> _Values:
+def _lines(content: FileText) -> _Values:
     for number, line in enumerate(content.lines(), 1):
         try:
             yield number, _decode(line)
@@ -48,10 +48,10 @@ def _decode_leniently(line: str) -> Any:
         value = json.loads(line.strip().removesuffix(","), strict=False, parse_constant=lambda name: None)
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
-        return Unread("the line is not JSON")
+        return RejectedRecord("the line is not JSON")
 
 
-def _document(content: Content, prefix: str) -> _Values:
+def _document(content: FileText, prefix: str) -> _Values:
     values = ijson.sendable_list()
     parser = ijson.items_coro(values, prefix, multiple_values=True)
     count = 0
@@ -78,13 +78,17 @@ def _rows(values: _Values, headers: Headers) -> Iterator[Record]:
     recognise = headers.recognise
     for place, value in values:
         if value.__class__ is not dict:
-            yield place, None, value if isinstance(value, Unread) else Unread("the record is not a JSON object")
+            yield (
+                place,
+                None,
+                value if isinstance(value, RejectedRecord) else RejectedRecord("the record is not a JSON object"),
+            )
         elif header := recognise(tuple(value)):
             yield place, header.layout, dict(zip(header.keys, value.values(), strict=True)) if header.renames else value
         elif wrapped := _wrapped_rows(value, headers):
             yield from _rows(((f"record {count}", row) for count, row in enumerate(wrapped, 1)), headers)
         else:
-            yield place, None, Unread(headers.missing(tuple(value)))
+            yield place, None, RejectedRecord(headers.missing(tuple(value)))
 
 
 def _wrapped_rows(value: dict[str, Any], headers: Headers) -> list[Any] | None:

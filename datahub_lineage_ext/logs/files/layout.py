@@ -27,7 +27,7 @@ class Layout(ABC):
     def __init__(self, context: ReadContext, times: TimeReader) -> None:
         self.context = context
         self.times = times
-        # The newest time that the rows of `inventory` state. The export is no older.
+        # The latest time in the rows of `inventory`. The export is at least that recent.
         self.inventory_at = 0
 
     @classmethod

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from datahub_lineage_ext.errors import MissingExtraError
-from datahub_lineage_ext.logs.files.content import Content, UnreadableFile
+from datahub_lineage_ext.logs.files.content import FileText, UnreadableFile
 from datahub_lineage_ext.logs.files.headers import Headers, Record
 
 _BATCH_ROWS = 1024
 _BUFFER_BYTES = 1024 * 1024
 
 
-def parquet_records(content: Content, headers: Headers) -> Iterator[Record]:
+def parquet_records(content: FileText, headers: Headers) -> Iterator[Record]:
     try:
         import pyarrow.parquet
     except ImportError:

@@ -20,7 +20,7 @@ class FileRead(msgspec.Struct, omit_defaults=True):
     cut_from: int | None = None
 
 
-class Progress:
+class FileProgress:
     def __init__(self, config: FileLogConfig, cursor: dict[str, Any]) -> None:
         self.start = to_millis(config.start_time) if config.start_time else 0
         self.end = to_millis(config.end_time) if config.end_time else 2**63

@@ -11,15 +11,15 @@ from typing import Any
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.logs.entries import BadRow, InventoryTable, LogEntry
 from datahub_lineage_ext.logs.files.config import FileLogConfig
-from datahub_lineage_ext.logs.files.content import Content, UnreadableFile
+from datahub_lineage_ext.logs.files.content import FileText, UnreadableFile
 from datahub_lineage_ext.logs.files.delimited import delimited_records
-from datahub_lineage_ext.logs.files.headers import Headers, Record, Unread
+from datahub_lineage_ext.logs.files.headers import Headers, Record, RejectedRecord
 from datahub_lineage_ext.logs.files.json_records import json_records
 from datahub_lineage_ext.logs.files.layout import Layout
 from datahub_lineage_ext.logs.files.locate import LogFile, locate
 from datahub_lineage_ext.logs.files.neutral import NeutralLayout
 from datahub_lineage_ext.logs.files.parquet import parquet_records
-from datahub_lineage_ext.logs.files.progress import FileRead, Progress
+from datahub_lineage_ext.logs.files.progress import FileProgress, FileRead
 from datahub_lineage_ext.logs.reader import ConnectionCheck, LogReader, ReadContext
 from datahub_lineage_ext.logs.timestamps import TimeReader
 from datahub_lineage_ext.logs.values import BadValue
@@ -32,11 +32,11 @@ Period = tuple[int, int]
 
 
 @dataclass
-class _Outcome:
+class _FileResult:
     """How one file's reading went."""
 
     read: FileRead
-    # Those that took a row.
+    # The layouts that read at least one row.
     layouts: set[Layout] = field(default_factory=set)
     # From its first statement to its last.
     period: Period | None = None
@@ -50,19 +50,19 @@ class _Outcome:
 
 class FileReader(LogReader):
     def __init__(self, config: FileLogConfig, context: ReadContext) -> None:
-        # Layouts meet the same doubt in row after row.
+        # A layout may give the same warning for every row.
         super().__init__(replace(context, warn=lru_cache(maxsize=256)(context.warn)))
         self._config = config
         self._times = TimeReader(config.timezone, config.day_first)
         self._layouts = self._open_layouts()
         self._headers = Headers(self._layouts, config.columns)
-        self._progress = Progress(config, context.cursor)
+        self._progress = FileProgress(config, context.cursor)
 
     def entries(self) -> Iterator[LogEntry | BadRow]:
         progress = self._progress
-        outcomes: dict[str, _Outcome] = {}
+        outcomes: dict[str, _FileResult] = {}
         for file in progress.plan(locate(self._config.paths), self._layouts):
-            outcome = outcomes[file.name] = _Outcome(FileRead(file.stamp))
+            outcome = outcomes[file.name] = _FileResult(FileRead(file.stamp))
             yield from self._read(file, outcome)
             if outcome.whole and not outcome.failure:
                 outcome.read.layouts = sorted(layout.title for layout in outcome.layouts)
@@ -77,7 +77,7 @@ class FileReader(LogReader):
         try:
             problems = []
             for file in reversed(locate(self._config.paths)):
-                outcome = _Outcome(FileRead(file.stamp))
+                outcome = _FileResult(FileRead(file.stamp))
                 first_rows = islice(self._read(file, outcome), _ROWS_CHECKED)
                 if any(isinstance(row, LogEntry) for row in first_rows) or not outcome.failure:
                     return [ConnectionCheck("log files")]
@@ -97,7 +97,7 @@ class FileReader(LogReader):
         own = [resolve_name(f"datahub_lineage_ext.logs.{name}") for name in names]
         return [layout(self.context, self._times) for layout in (*own, NeutralLayout)]
 
-    def _read(self, file: LogFile, outcome: _Outcome) -> Iterator[LogEntry | BadRow]:
+    def _read(self, file: LogFile, outcome: _FileResult) -> Iterator[LogEntry | BadRow]:
         self._times.start_file(partial(self._cells, file))
         try:
             with self._open(file) as content:
@@ -115,17 +115,17 @@ class FileReader(LogReader):
             outcome.first_problem = content.damage
 
     @contextmanager
-    def _open(self, file: LogFile) -> Iterator[Content]:
+    def _open(self, file: LogFile) -> Iterator[FileText]:
         detail = f"{file.name} was read as Windows-1252. If it is in another encoding, set `log.encoding`."
         on_guess = partial(self.context.warn, "A log file is not UTF-8", detail)
         with ExitStack() as stack:
             try:
-                content = Content(stack.enter_context(file.open()), self._config.encoding, on_guess)
+                content = FileText(stack.enter_context(file.open()), self._config.encoding, on_guess)
             except OSError as error:
                 raise UnreadableFile(f"it cannot be opened ({error.strerror or error})") from None
             yield content
 
-    def _records(self, content: Content) -> Iterator[Record]:
+    def _records(self, content: FileText) -> Iterator[Record]:
         if content.is_parquet:
             return parquet_records(content, self._headers)
         return json_records(content, self._headers) or delimited_records(content, self._headers)
@@ -133,9 +133,9 @@ class FileReader(LogReader):
     def _cells(self, file: LogFile) -> Iterator[Any]:
         with self._open(file) as content:
             for _, _, row in self._records(content):
-                yield from () if isinstance(row, Unread) else row.values()
+                yield from () if isinstance(row, RejectedRecord) else row.values()
 
-    def _entries(self, file: LogFile, records: Iterable[Any], outcome: _Outcome) -> Iterator[LogEntry | BadRow]:
+    def _entries(self, file: LogFile, records: Iterable[Any], outcome: _FileResult) -> Iterator[LogEntry | BadRow]:
         start, end, read = self._progress.start, self._progress.end, outcome.read
         first, last = end, -1
         for place, layout, row in records:
@@ -161,7 +161,7 @@ class FileReader(LogReader):
                 yield BadRow(f"{file.name}:{place}" if isinstance(place, int) else f"{file.name}, {place}", str(error))
         outcome.period = (first, last) if first <= last else None
 
-    def _held_back(self, days: dict[int, Period], outcomes: list[_Outcome]) -> Iterator[LogEntry | BadRow]:
+    def _held_back(self, days: dict[int, Period], outcomes: list[_FileResult]) -> Iterator[LogEntry | BadRow]:
         """These entries belong to no one file, so the time that they cover is noted by day."""
         start, end = self._progress.start, self._progress.end
         for layout in self._layouts:
@@ -178,7 +178,7 @@ class FileReader(LogReader):
                         read.cut_before, read.cut_from = start, end
                     reads = []
 
-    def _report_failures(self, outcomes: dict[str, _Outcome]) -> None:
+    def _report_failures(self, outcomes: dict[str, _FileResult]) -> None:
         failures = [f"{name}: {outcome.failure}." for name, outcome in outcomes.items() if outcome.failure]
         usable = any(read.layouts for read in self._progress.reads.values())
         if failures and not usable and not any(outcome.layouts for outcome in outcomes.values()):

@@ -11,7 +11,7 @@ from datahub_lineage_ext.logs.files.content import LONGEST_ROW
 Style = Callable[[Iterator[str], str], Iterator[list[str]]]
 
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
-# Stand-ins for an escaped backslash and a real separator. No decoded text holds a lone surrogate, but those are slow.
+# Placeholders for an escaped backslash and a separator. Lone surrogates never occur in the text, but are slower.
 _QUICK_MARKS, _SAFE_MARKS = ("\x01", "\x02"), (chr(0xD800), chr(0xD801))
 # \N is a null, and stays.
 _ESCAPE = re.compile(r"\\([^N])")

@@ -36,7 +36,7 @@ class FieldLineage(_Part):
     inputs: list[Reference] | None = None
 
 
-class Lineage(Reference):
+class LineageFacet(Reference):
     """The column lineage facet, the lineage facet of a dataset, or an entry of a job's."""
 
     fields: dict[str, FieldLineage] | None = None
@@ -61,8 +61,8 @@ class DbtModel(_Part):
 
 
 class DatasetFacets(_Part):
-    column_lineage: Lineage | None = None
-    lineage: Lineage | None = None
+    column_lineage: LineageFacet | None = None
+    lineage: LineageFacet | None = None
     symlinks: Symlinks | None = None
     lifecycle_state_change: Lifecycle | None = None
     dbt_model: DbtModel | None = msgspec.field(default=None, name="dbt_model")
@@ -87,7 +87,7 @@ class JobType(_Part):
 
 
 class JobLineage(_Part):
-    entries: list[Lineage] | None = None
+    entries: list[LineageFacet] | None = None
 
 
 class JobFacets(_Part):
@@ -95,21 +95,21 @@ class JobFacets(_Part):
     lineage: JobLineage | None = None
 
 
-class Job(_Part):
+class EventJob(_Part):
     name: str
     namespace: str | None = None
     facets: JobFacets | None = None
 
 
-class Run(_Part):
+class EventRun(_Part):
     run_id: str
 
 
 class RunEvent(msgspec.Struct, gc=False):
-    """Its own keys are spelled as columns are."""
+    """Top-level keys are in snake case, because `column_key` has converted them."""
 
-    run: Run
-    job: Job
+    run: EventRun
+    job: EventJob
     event_type: str | None = None
     producer: str | None = None
     inputs: list[Dataset] | None = None

@@ -1,14 +1,14 @@
-"""What a run's events say about its datasets. Producers spread that over the events, so it adds up."""
+"""What a run's events say about its datasets. Each event may give a part, so they are merged."""
 
 from collections.abc import Iterable
 
 import msgspec
 
-from datahub_lineage_ext.logs.openlineage.facets import Dataset, Lineage, Reference, RunEvent
+from datahub_lineage_ext.logs.openlineage.facets import Dataset, LineageFacet, Reference, RunEvent
 from datahub_lineage_ext.logs.openlineage.naming import DatasetName, dataset_name
 
 
-class Facts(msgspec.Struct, omit_defaults=True):
+class RunDatasets(msgspec.Struct, omit_defaults=True):
     inputs: set[DatasetName] = set()
     outputs: set[DatasetName] = set()
     # (source, target), where a facet pairs them.
@@ -26,7 +26,7 @@ class Facts(msgspec.Struct, omit_defaults=True):
     tables: set[tuple[DatasetName, DatasetName]] = set()
 
     @classmethod
-    def of(cls, event: RunEvent) -> "Facts":
+    def of(cls, event: RunEvent) -> "RunDatasets":
         facts, facets = cls(), event.job.facets
         if facets and facets.job_type and facets.job_type.job_type == "TEST":
             # dbt gives each test an output that it never builds.
@@ -43,7 +43,7 @@ class Facts(msgspec.Struct, omit_defaults=True):
         return facts
 
     @classmethod
-    def joined(cls, parts: Iterable["Facts"]) -> "Facts":
+    def joined(cls, parts: Iterable["RunDatasets"]) -> "RunDatasets":
         facts = cls()
         for part in parts:
             for field in cls.__struct_fields__:
@@ -78,7 +78,7 @@ class Facts(msgspec.Struct, omit_defaults=True):
         elif change == "DROP":
             self.dropped.add(target)
 
-    def _note_lineage(self, target: DatasetName, lineage: Lineage) -> None:
+    def _note_lineage(self, target: DatasetName, lineage: LineageFacet) -> None:
         whole = (*(lineage.dataset or ()), *(lineage.inputs or ()))
         self.pairs.update((source, target) for source in map(_named, whole) if source)
         if lineage.inputs is not None and all(map(_named, lineage.inputs)):

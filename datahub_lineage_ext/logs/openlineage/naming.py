@@ -28,7 +28,7 @@ _PLATFORMS = {
 }
 # A symlink names Spark's own catalog by the folder of its warehouse, and Iceberg's by the address of its API.
 _CATALOGS = {**dict.fromkeys((*STORES, "thrift"), "hive"), "http": "iceberg", "https": "iceberg"}
-# A namespace without a scheme is somebody's label, unless it is one of these.
+# A namespace without a scheme is an arbitrary label, unless it is one of these.
 _BARE = {*STORES, *WAREHOUSES, "unity-catalog", "hive", "kafka", "pubsub"}
 
 _SCHEME = re.compile(r"(?:jdbc:)?([a-z][a-z0-9_-]*)(?:\+\w+)?(:|\Z)")
@@ -47,7 +47,7 @@ class DatasetName(NamedTuple):
         return _platform_of(self.namespace) in STORES
 
 
-class Placed(NamedTuple):
+class ResolvedDataset(NamedTuple):
     table: TableName
     lowers_columns: bool = False
     # The name was that of a partition of the dataset.
@@ -66,39 +66,39 @@ def dataset_name(namespace: str, name: str) -> DatasetName:
     return DatasetName(namespace, "" if _QUERY.search(name) else name.strip())
 
 
-def transient(name: str) -> Placed:
-    """A dataset that never shows: its sources connect to its readers."""
-    return Placed(TableName.external(IN_MEMORY + name.lower()), lowers_columns=True)
+def transient(name: str) -> ResolvedDataset:
+    """A temporary dataset. It is not published, and its sources connect to its readers."""
+    return ResolvedDataset(TableName.external(IN_MEMORY + name.lower()), lowers_columns=True)
 
 
-class Naming:
+class DatasetResolver:
     def __init__(self, namespaces: Mapping[str, NamespaceConfig], context: ReadContext) -> None:
         self._namespaces = {pattern.lower().rstrip("/"): config for pattern, config in namespaces.items()}
         self._context = context
-        self.place = lru_cache(maxsize=65536)(self._place)
+        self.resolve = lru_cache(maxsize=65536)(self._resolve)
 
-    def _place(self, dataset: DatasetName, is_link: bool = False) -> Placed | None:
-        """None for what has no place in DataHub. `is_link` is for the name in a TABLE symlink."""
+    def _resolve(self, dataset: DatasetName, is_link: bool = False) -> ResolvedDataset | None:
+        """None if no URN can be built. `is_link` is for the name in a TABLE symlink."""
         if not dataset.name:
             return None
         config, scheme = self._config_of(dataset.namespace), _platform_of(dataset.namespace)
         if scheme == "inmemory":
             return transient(dataset.name)
         if scheme in STORES and not is_link:
-            return self._place_location(dataset, config.platform or scheme, config)
+            return self._resolve_location(dataset, config.platform or scheme, config)
         platform = config.platform or (_CATALOGS.get(scheme or "", scheme) if is_link else scheme)
         if platform is None:
             self._leave_out(f"Give the `platform` of the namespace {dataset.namespace!r} in `log.namespaces`.")
             return None
-        return self._place_table(dataset, platform, config)
+        return self._resolve_table(dataset, platform, config)
 
-    def _place_location(self, dataset: DatasetName, platform: str, config: NamespaceConfig) -> Placed:
+    def _resolve_location(self, dataset: DatasetName, platform: str, config: NamespaceConfig) -> ResolvedDataset:
         host, _, folder = dataset.namespace.partition("://")[2].partition("/")
         path = stable_path(f"{folder}/{dataset.name}")
         name = trimmed(host.partition("@")[0] + path.removesuffix("*")) or "/"
-        return self._placed(platform, name, config, path.endswith(PARTIAL))
+        return self._resolved(platform, name, config, path.endswith(PARTIAL))
 
-    def _place_table(self, dataset: DatasetName, platform: str, config: NamespaceConfig) -> Placed | None:
+    def _resolve_table(self, dataset: DatasetName, platform: str, config: NamespaceConfig) -> ResolvedDataset | None:
         parts = _parts(dataset.name, platform)
         if platform in WAREHOUSES and len(parts) == 2 and config.default_db:
             parts.insert(0, config.default_db)
@@ -108,9 +108,9 @@ class Naming:
             return None
         if is_scratch_name(TableName(*["", "", *parts][-3:])):
             return transient(".".join(parts))
-        return self._placed(platform, ".".join(parts), config, False)
+        return self._resolved(platform, ".".join(parts), config, False)
 
-    def _placed(self, platform: str, name: str, config: NamespaceConfig, is_part: bool) -> Placed:
+    def _resolved(self, platform: str, name: str, config: NamespaceConfig, is_part: bool) -> ResolvedDataset:
         naming = WAREHOUSES.get(platform, Warehouse()).naming
         instance = config.platform_instance if naming.instance_in_urns else None
         explicit = config.convert_urns_to_lowercase
@@ -122,7 +122,7 @@ class Naming:
             instance.lower() if instance and explicit else instance,
             config.env or self._context.env,
         )
-        return Placed(TableName.external(urn), lower and naming.lower_case_urns, is_part)
+        return ResolvedDataset(TableName.external(urn), lower and naming.lower_case_urns, is_part)
 
     def _config_of(self, namespace: str) -> NamespaceConfig:
         spelled = namespace.lower().rstrip("/")

@@ -8,7 +8,7 @@ from datahub_lineage_ext.logs.files.config import FileLogConfig
 from datahub_lineage_ext.logs.files.layout import Layout
 from datahub_lineage_ext.logs.files.reader import FileReader, Period, note_time
 from datahub_lineage_ext.logs.openlineage.config import OpenLineageLogConfig
-from datahub_lineage_ext.logs.openlineage.naming import Naming
+from datahub_lineage_ext.logs.openlineage.naming import DatasetResolver
 from datahub_lineage_ext.logs.openlineage.runs import EventLayout
 from datahub_lineage_ext.logs.reader import ReadContext
 
@@ -18,7 +18,7 @@ class OpenLineageReader(FileReader):
         self._namespaces = config.namespaces
         self._mapping = [[pattern, each.model_dump(exclude_none=True)] for pattern, each in config.namespaces.items()]
         if context.cursor.get("namespaces") != self._mapping:
-            # Datasets that were left out may have a place now.
+            # Datasets that were left out may get a URN under the new settings.
             context = replace(context, cursor={**context.cursor, "files": {}})
         files = FileLogConfig(path=config.path, start_time=config.start_time, end_time=config.end_time)
         super().__init__(files, context)
@@ -33,5 +33,5 @@ class OpenLineageReader(FileReader):
         self.cursor |= {"namespaces": self._mapping, "runs": self._events.waiting_runs()}
 
     def _open_layouts(self) -> list[Layout]:
-        self._events = EventLayout(self.context, self._times, Naming(self._namespaces, self.context))
+        self._events = EventLayout(self.context, self._times, DatasetResolver(self._namespaces, self.context))
         return [self._events]

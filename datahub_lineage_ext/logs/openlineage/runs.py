@@ -9,8 +9,8 @@ import msgspec
 from datahub_lineage_ext.logs.entries import LogEntry
 from datahub_lineage_ext.logs.files.layout import Layout
 from datahub_lineage_ext.logs.openlineage.facets import JobType, RunEvent
-from datahub_lineage_ext.logs.openlineage.facts import Facts
-from datahub_lineage_ext.logs.openlineage.naming import Naming
+from datahub_lineage_ext.logs.openlineage.facts import RunDatasets
+from datahub_lineage_ext.logs.openlineage.naming import DatasetResolver
 from datahub_lineage_ext.logs.openlineage.writes import reported_writes
 from datahub_lineage_ext.logs.origin import OPENLINEAGE_CLIENT
 from datahub_lineage_ext.logs.reader import ReadContext
@@ -20,7 +20,7 @@ from datahub_lineage_ext.logs.values import BadValue, Row
 from datahub_lineage_ext.times import DAY, iso
 
 # How long a run waits for more of its events, in the log's time.
-_PATIENCE = 7 * DAY
+_MAX_WAIT = 7 * DAY
 _FAILURES = frozenset({"FAIL", "ABORT"})
 _TYPES = _FAILURES | {"START", "RUNNING", "COMPLETE", "OTHER"}
 _PRODUCERS = re.compile("dbt|spark|flink|airflow|dagster|sqlmesh|trino", re.IGNORECASE)
@@ -34,11 +34,11 @@ class _Event(msgspec.Struct, array_like=True):
     job: str
     tool: str
     streaming: bool
-    facts: Facts
+    facts: RunDatasets
 
 
-class _Run(msgspec.Struct, omit_defaults=True):
-    facts: Facts = msgspec.field(default_factory=Facts)
+class _RunState(msgspec.Struct, omit_defaults=True):
+    facts: RunDatasets = msgspec.field(default_factory=RunDatasets)
     types: set[str] = set()
     last_event: int = 0
     completed_at: int | None = None
@@ -48,7 +48,7 @@ class _Run(msgspec.Struct, omit_defaults=True):
     streaming: bool = False
 
     def add(self, event: _Event) -> None:
-        self.facts = Facts.joined((self.facts, event.facts))
+        self.facts = RunDatasets.joined((self.facts, event.facts))
         self.types.add(event.type)
         self.last_event = max(self.last_event, event.time)
         if event.type == "COMPLETE":
@@ -68,10 +68,10 @@ class EventLayout(Layout):
     title = "OpenLineage's events"
     signatures = ({"event_time", "job"}, {"event_time", "dataset"})
 
-    def __init__(self, context: ReadContext, times: TimeReader, naming: Naming) -> None:
+    def __init__(self, context: ReadContext, times: TimeReader, naming: DatasetResolver) -> None:
         super().__init__(context, times)
         self._naming = naming
-        self._waiting = msgspec.convert(context.cursor.get("runs", {}), dict[str, _Run])
+        self._waiting = msgspec.convert(context.cursor.get("runs", {}), dict[str, _RunState])
         self._spool = Spool(_Event)
         self._count = 0
         self._newest = 0
@@ -101,12 +101,12 @@ class EventLayout(Layout):
     def finish(self) -> Iterator[LogEntry]:
         """One entry for each event."""
         for run_id, spooled in self._spool.drain():
-            run, events = self._waiting.pop(run_id, None) or _Run(), list(spooled)
+            run, events = self._waiting.pop(run_id, None) or _RunState(), list(spooled)
             for event in events:
                 run.add(event)
             yield from self._entries(run_id, run, events)
             if run.failed and not run.streaming:
-                run.facts = Facts()
+                run.facts = RunDatasets()
             if self._is_recent(run) and not self._is_settled(run, events):
                 self._waiting[run_id] = run
 
@@ -115,9 +115,9 @@ class EventLayout(Layout):
         recent = {run_id: run for run_id, run in self._waiting.items() if self._is_recent(run)}
         return msgspec.json.decode(msgspec.json.encode(recent, order="deterministic"))
 
-    def _entries(self, run_id: str, run: _Run, events: list[_Event]) -> Iterator[LogEntry]:
+    def _entries(self, run_id: str, run: _RunState, events: list[_Event]) -> Iterator[LogEntry]:
         name = f"{run.job}/{run_id}"
-        # Each sighting rides on one event: (its index, the statement's id, the time).
+        # The events that carry the run's lineage, by index, each with a query id and a time.
         sightings: dict[int, tuple[str, int]] = {}
         if run.streaming:
             # It never completes, and each report of its progress shows that data has flowed.
@@ -136,14 +136,14 @@ class EventLayout(Layout):
                 query_id = f"{name}/{event.type}/{event.time}"
                 yield LogEntry(None, event.time, query_id, run_id, succeeded=event.type not in _FAILURES)
 
-    def _is_recent(self, run: _Run) -> bool:
-        return run.last_event >= self._newest - _PATIENCE
+    def _is_recent(self, run: _RunState) -> bool:
+        return run.last_event >= self._newest - _MAX_WAIT
 
-    def _is_settled(self, run: _Run, events: list[_Event]) -> bool:
-        """Whether nothing is to come, and a file that is read again cannot show the run's end as a different write."""
+    def _is_settled(self, run: _RunState, events: list[_Event]) -> bool:
+        """Whether the run can be forgotten: it is complete, and its last event alone would give the same lineage."""
         if run.failed or not run.types >= {"START", "COMPLETE"}:
             return False
-        ending = Facts.joined(event.facts for event in events if event.type == "COMPLETE")
+        ending = RunDatasets.joined(event.facts for event in events if event.type == "COMPLETE")
         if ending == run.facts:
             return True
         return reported_writes(ending, self._naming) in ((), reported_writes(run.facts, self._naming))
@@ -158,4 +158,4 @@ def _condensed(event: RunEvent, time: int) -> _Event:
     producer = _PRODUCERS.search(event.producer or "")
     tool = job_type.integration or (producer[0] if producer else "")
     streaming = (job_type.processing_type or "").upper() in ("STREAMING", "SERVICE")
-    return _Event(kind, time, job.namespace or "", job.name[:200], tool.lower(), streaming, Facts.of(event))
+    return _Event(kind, time, job.namespace or "", job.name[:200], tool.lower(), streaming, RunDatasets.of(event))

@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from datahub_lineage_ext.logs.entries import ReportedWrite
-from datahub_lineage_ext.logs.openlineage.facts import Facts
-from datahub_lineage_ext.logs.openlineage.naming import DatasetName, Naming, Placed, transient
+from datahub_lineage_ext.logs.openlineage.facts import RunDatasets
+from datahub_lineage_ext.logs.openlineage.naming import DatasetName, DatasetResolver, ResolvedDataset, transient
 from datahub_lineage_ext.logs.origin import is_scratch_name
 from datahub_lineage_ext.names import TableName
 
 
-def reported_writes(facts: Facts, naming: Naming) -> tuple[ReportedWrite, ...]:
-    """None is exhaustive: no event shows that nothing else writes to a dataset."""
+def reported_writes(facts: RunDatasets, naming: DatasetResolver) -> tuple[ReportedWrite, ...]:
+    """These writes are never `exhaustive`, because another job may write to the same dataset."""
     return _Writes(facts, naming).all() if facts.outputs and (facts.inputs or facts.pairs) else ()
 
 
 class _Writes:
-    def __init__(self, facts: Facts, naming: Naming) -> None:
+    def __init__(self, facts: RunDatasets, naming: DatasetResolver) -> None:
         self._facts = facts
         self._naming = naming
         self._links = dict(sorted(facts.tables, reverse=True))
@@ -25,13 +25,13 @@ class _Writes:
         self._explained = self._tables(facts.explained)
         self._paired: dict[TableName, set[TableName]] = defaultdict(set)
         for source, target in facts.pairs:
-            if (upstream := self._place(source)) and (downstream := self._place(target)):
+            if (upstream := self._resolve(source)) and (downstream := self._resolve(target)):
                 self._paired[downstream.table].add(upstream.table)
         self._unpaired = self._inputs.difference(*self._paired.values())
 
     def all(self) -> tuple[ReportedWrite, ...]:
         replaced, columns, writes = self._replaced(), self._columns(), []
-        # What passes through a scratch table must be in it before it is read.
+        # Scratch tables first, so that they are written before they are read.
         for target in sorted(self._outputs, key=lambda name: (not is_scratch_name(name), name)):
             certain, possible = self._sources(target)
             if sources := tuple(sorted(certain | possible)):
@@ -51,22 +51,22 @@ class _Writes:
 
     def _replaced(self) -> set[TableName]:
         facts = self._facts
-        parts = {placed.table for name in facts.overwritten if (placed := self._place(name)) and placed.is_part}
+        parts = {resolved.table for name in facts.overwritten if (resolved := self._resolve(name)) and resolved.is_part}
         return self._tables(facts.overwritten | facts.ephemeral) - self._tables(facts.partly_written) - parts
 
     def _columns(self) -> dict[TableName, set[tuple[TableName, str, str]]]:
         columns = defaultdict(set)
         for source, read, target, written in self._facts.flows:
-            if (upstream := self._place(source)) and (downstream := self._place(target)):
+            if (upstream := self._resolve(source)) and (downstream := self._resolve(target)):
                 columns[downstream.table].add((upstream.table, upstream.column(read), downstream.column(written)))
         return columns
 
     def _tables(self, names: Iterable[DatasetName]) -> set[TableName]:
-        return {placed.table for placed in map(self._place, names) if placed}
+        return {resolved.table for resolved in map(self._resolve, names) if resolved}
 
-    def _place(self, name: DatasetName) -> Placed | None:
+    def _resolve(self, name: DatasetName) -> ResolvedDataset | None:
         """A location stands for the table that it stores."""
         if name in self._facts.ephemeral:
             return transient(name.name)
         link = self._links.get(name)
-        return (link and self._naming.place(link, True)) or self._naming.place(name)
+        return (link and self._naming.resolve(link, True)) or self._naming.resolve(name)

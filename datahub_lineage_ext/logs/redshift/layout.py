@@ -72,7 +72,7 @@ class QueryHistoryLayout(Layout):
                 continue
             entry.text, entry.truncated = _whole_text(history.text, chunks)
             entry.succeeded &= history.transaction not in self._rolled_back
-            # A transaction that ended badly has ended all the same, and an earlier run may have seen its BEGIN.
+            # Even a failed end closes the transaction, whose BEGIN an earlier run may have seen.
             if not entry.succeeded and _ENDS_TRANSACTION.fullmatch(entry.text):
                 entry.text, entry.succeeded = "ROLLBACK", True
             yield entry
@@ -86,7 +86,7 @@ class QueryHistoryLayout(Layout):
             None,
             time=self.times.millis(get("end_time")) or self.times.millis(get("start_time")),
             query_id=query_id,
-            # A session id is a process id, which comes round again.
+            # A session id is a process id, and those are reused.
             session_id=session and ":".join(filter(None, (session, user_id, database))),
             user=as_text(get("username")) or as_text(get("user_name")) or as_text(get("usename")) or user_id,
             succeeded=succeeded,

@@ -56,7 +56,7 @@ class RedshiftReader(SqlReader):
         start, end = sql_time(window.start, zone=""), sql_time(window.end, zone="")
         yield from self._entries(QueryHistoryLayout, _HISTORY.format(outcome=outcome, join=join, start=start, end=end))
         self.cursor.update(window.cursor)
-        # Silence proves nothing where rows are hidden from us or have aged out.
+        # The period does not count as covered if rows are hidden from us or have expired.
         oldest = self.context.now - _RETENTION
         self.covered = [
             (max(since, oldest), until) for since, until in window.covered if until > oldest and not sees_others.problem

@@ -1,4 +1,4 @@
-"""A body plus schemas to column flows. It needs no parser, so stored plans bind under any later sqlglot."""
+"""Resolves a plan's column names against schemas. It needs no parser, so it also works on stored plans."""
 
 from collections.abc import Mapping
 
@@ -25,7 +25,7 @@ def bind(
     """
     hints = Hints(body, [relations[table] for table in body.tables], bare_variables)
     binder = Binder(body, hints, None if creating else target)
-    if hints.came_late:
-        # What a statement shows about a table late in its text settles names that came earlier.
+    if hints.needs_second_pass:
+        # A later part of the statement showed which table has a column that was guessed earlier.
         binder = Binder(body, hints, None if creating else target)
     return bound(binder, target, creating=creating)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from datahub_lineage_ext.sql.binding import alignment
 from datahub_lineage_ext.sql.binding.hints import Hints
-from datahub_lineage_ext.sql.binding.rows import Column, Origins, Row, TableRow, merged, side_by_side
+from datahub_lineage_ext.sql.binding.rows import Column, Inputs, RowType, TableRowType, joined, merged
 from datahub_lineage_ext.sql.binding.scopes import Member, QueryScope
 from datahub_lineage_ext.sql.binding.selection import Selection
 from datahub_lineage_ext.sql.bound import Relation
@@ -24,8 +24,8 @@ from datahub_lineage_ext.sql.query_plan import (
 )
 
 # A recursive CTE needs one round for each hop that a value makes from column to column.
-_MOST_ROUNDS = 100
-# A table is joined to an UPDATE's target for its values, so a name that is not assigned to is seldom the target's.
+_MAX_ROUNDS = 100
+# An UPDATE joins a table to get values from it, so an unqualified column that is only read is seldom the target's.
 _TARGET_ODDS = 0.15
 
 
@@ -33,10 +33,10 @@ class Binder:
     def __init__(self, body: Body, hints: Hints, target: Relation | None) -> None:
         self.body = body
         self.hints = hints
-        self.rows: dict[int, Row] = {}
-        self.uses: list[Origins] = []
+        self.rows: dict[int, RowType] = {}
+        self.uses: list[Inputs] = []
         # Every column that a select list names, whether or not its value goes anywhere.
-        self.named: list[Origins] = []
+        self.named: list[Inputs] = []
         self._target = target
         self._scopes: dict[int | None, QueryScope] = {None: QueryScope((), (), None, hints)}
         self._rounds = 0
@@ -53,11 +53,11 @@ class Binder:
             if position not in self.body.outputs:
                 self.named += selection.named
             if node.uses:
-                self.uses.append(selection.origins(node.uses))
+                self.uses.append(selection.inputs(node.uses))
         elif isinstance(node, From):
             self._scopes[position] = self._scope(node)
         elif isinstance(node, Scan):
-            rows[position] = TableRow(node.table, self.hints.relations[node.table])
+            rows[position] = TableRowType(node.table, self.hints.relations[node.table])
         elif isinstance(node, Filter):
             self._filter(node)
         elif isinstance(node, Combine):
@@ -70,28 +70,28 @@ class Binder:
             rows[position] = alignment.insert(node, rows[node.node], self._target, self.hints)
         return position + 1
 
-    def _row(self, position: int) -> Row:
-        return self.rows.get(position) or side_by_side(self._scopes[position].rows)
+    def _row(self, position: int) -> RowType:
+        return self.rows.get(position) or joined(self._scopes[position].rows)
 
     def _filter(self, node: Filter) -> None:
         scope = self._scopes[node.scope]
-        self.uses.append(Selection(scope, self.rows.__getitem__).origins(node.uses))
-        if any(row.gaps for row in scope.rows):
+        self.uses.append(Selection(scope, self.rows.__getitem__).inputs(node.uses))
+        if any(row.wildcards for row in scope.rows):
             for left, right in node.keys:
                 for name, other in ((left, right), (right, left)):
                     if len(name) == 1:
-                        self.hints.compared(name[0], scope.resolve(other, {}).origins)
+                        self.hints.compared(name[0], scope.resolve(other, {}).inputs)
 
     def _combine(self, node: Combine, position: int) -> int:
         branches = [self.rows[branch] for branch in node.branches]
         if node.matching == "except":
-            self.uses += [branch.origins for branch in branches[1:]]
+            self.uses += [branch.inputs for branch in branches[1:]]
             self.rows[position] = branches[0]
             return position + 1
         row = self.rows[position] = alignment.combine(node, branches, self.hints)
         if node.recursion is None:
             return position + 1
-        if _size(row) == _size(self.rows[node.recursion]) or self._rounds >= _MOST_ROUNDS:
+        if _size(row) == _size(self.rows[node.recursion]) or self._rounds >= _MAX_ROUNDS:
             self._rounds = 0
             return position + 1
         self._rounds += 1
@@ -100,18 +100,18 @@ class Binder:
 
     def _scope(self, node: From) -> QueryScope:
         members: list[Member] = []
-        rows: list[Row] = []
+        rows: list[RowType] = []
         for source in node.sources:
             if group := self._scopes.get(source.node):
                 members += group.members
             added = list(group.rows) if group else [self.rows[source.node]]
-            if source.target and added[0].gaps:
-                added = [Row(added[0].columns, [replace(gap, odds=_TARGET_ODDS) for gap in added[0].gaps])]
+            if source.target and added[0].wildcards:
+                added = [RowType(added[0].columns, [replace(each, odds=_TARGET_ODDS) for each in added[0].wildcards])]
             if name := self._name(source):
-                members.append(Member(side_by_side(added), name, source.value))
+                members.append(Member(joined(added), name, source.value))
             if source.using or source.natural:
-                joined = self._merge_keys(side_by_side(rows), side_by_side(added), source)
-                rows = rows if source.join == "semi" else [joined]
+                both = self._merge_keys(joined(rows), joined(added), source)
+                rows = rows if source.join == "semi" else [both]
             elif source.join != "semi":
                 rows += added
         return QueryScope(members, rows, self._scopes[node.outer] if node.outer is not None else None, self.hints)
@@ -122,18 +122,18 @@ class Binder:
         node = self.body.nodes[source.node]
         return tuple(part.lower() for part in self.body.tables[node.table].parts) if isinstance(node, Scan) else ()
 
-    def _merge_keys(self, left: Row, right: Row, source: Source) -> Row:
+    def _merge_keys(self, left: RowType, right: RowType, source: Source) -> RowType:
         """USING and NATURAL. A shared column has the value of the side that keeps all its rows, else of both."""
         names: Sequence[str] = source.using or [column.name for column in left.known if right.find(column.name)]
         keys = []
         for name in names:
             sides = [self.hints.column(row, name) or Column(name, {}) for row in (left, right)]
-            origins = [side.origins for side in sides]
-            self.uses += origins
-            kept = {"left": origins[:1], "right": origins[1:]}.get(source.join, origins)
+            inputs = [side.inputs for side in sides]
+            self.uses += inputs
+            kept = {"left": inputs[:1], "right": inputs[1:]}.get(source.join, inputs)
             keys.append(Column(sides[0].name, merged(kept)))
-        return side_by_side([Row(keys), left.without(names), right.without(names)])
+        return joined([RowType(keys), left.without(names), right.without(names)])
 
 
-def _size(row: Row) -> int:
-    return sum(len(column.origins) for column in row.columns) + sum(len(gap.origins) for gap in row.gaps)
+def _size(row: RowType) -> int:
+    return sum(len(column.inputs) for column in row.columns) + sum(len(each.inputs) for each in row.wildcards)

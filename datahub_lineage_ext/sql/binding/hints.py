@@ -1,4 +1,4 @@
-"""Which table an unknown column belongs to, by what the statement and the names themselves give away."""
+"""Guesses which table a column belongs to when schemas are missing, from the statement and from the names."""
 
 import math
 import re
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from datahub_lineage_ext.confidence import HINT_WEIGHTS, Signal
-from datahub_lineage_ext.sql.binding.rows import Column, Gap, Origins, Row, doubted, one_of
+from datahub_lineage_ext.sql.binding.rows import Column, Inputs, RowType, Wildcard, doubted, one_of
 from datahub_lineage_ext.sql.bound import ALL, Relation
 from datahub_lineage_ext.sql.query_plan import Body
 
@@ -25,53 +25,55 @@ class Hints:
         self._tables = tables
         # For each table, the columns that the statement proves it to have, by their names in lower case.
         self._proven: list[dict[str, str]] = [{} for _ in tables]
-        # A column that is compared with one of a table's own is seldom in that table too.
+        # In `a.id = customer_id`, the unqualified column is seldom in `a`.
         self._compared: set[tuple[int, str]] = set()
         self._guessed = False
         # Something was learned after a guess had been made.
-        self.came_late = False
+        self.needs_second_pass = False
 
-    def column(self, row: Row, name: str, *, certain: bool = True) -> Column | None:
+    def column(self, row: RowType, name: str, *, certain: bool = True) -> Column | None:
         """A row's column, known or guessed. `certain` says that the statement proves the row to have it."""
         if column := row.find(name):
             return column
-        origins = self.guess(row.gaps, name, certain=certain)
-        if origins is None:
-            origins = self.last_resort(row.spares, name)
-        return None if origins is None else Column(name, origins)
+        inputs = self.guess(row.wildcards, name, certain=certain)
+        if inputs is None:
+            inputs = self.last_resort(row.fallbacks, name)
+        return None if inputs is None else Column(name, inputs)
 
-    def guess(self, gaps: Sequence[Gap], name: str, *, certain: bool) -> Origins | None:
+    def guess(self, wildcards: Sequence[Wildcard], name: str, *, certain: bool) -> Inputs | None:
         key = name.lower()
-        candidates = [gap for gap in gaps if gap.may_supply(key)]
+        candidates = [each for each in wildcards if each.may_supply(key)]
         if len(candidates) > 1:
-            candidates = [gap for gap in candidates if self._has(gap, key)] or candidates
+            candidates = [each for each in candidates if self._has(each, key)] or candidates
         if not candidates:
             return None
         if len(candidates) == 1:
             return self._supply(candidates[0], name, certain)
         self._guessed = True
-        odds = [gap.odds * math.exp(self._affinity(gap, name)) for gap in candidates]
+        odds = [each.odds * math.exp(self._affinity(each, name)) for each in candidates]
         total = sum(odds)
-        shares = [(self._supply(gap, name, False), each / total) for gap, each in zip(candidates, odds, strict=True)]
+        shares = [
+            (self._supply(wildcard, name, False), each / total) for wildcard, each in zip(candidates, odds, strict=True)
+        ]
         return one_of(shares, "ambiguous_column")
 
-    def last_resort(self, spares: Sequence[Gap], name: str, *, bare: bool = False) -> Origins | None:
-        origins = self.guess(spares, name, certain=False)
+    def last_resort(self, fallbacks: Sequence[Wildcard], name: str, *, bare: bool = False) -> Inputs | None:
+        inputs = self.guess(fallbacks, name, certain=False)
         doubt = _MAYBE_VARIABLE if bare and self._bare_variables else _NOT_IN_SCHEMA
-        return None if origins is None else doubted(origins, doubt)
+        return None if inputs is None else doubted(inputs, doubt)
 
-    def proves(self, gaps: Sequence[Gap], name: str) -> bool:
-        """Whether one of the gaps is known to supply the column. If not, the caller is about to guess."""
+    def proves(self, wildcards: Sequence[Wildcard], name: str) -> bool:
+        """Whether one of the wildcards is known to supply the column. If not, the caller is about to guess."""
         key = name.lower()
-        proven = any(gap.may_supply(key) and self._has(gap, key) for gap in gaps)
+        proven = any(each.may_supply(key) and self._has(each, key) for each in wildcards)
         self._guessed |= not proven
         return proven
 
-    def compared(self, name: str, other: Origins) -> None:
+    def compared(self, name: str, other: Inputs) -> None:
         for (table, _), signals in other.items():
             if not signals and (table, name.lower()) not in self._compared:
                 self._compared.add((table, name.lower()))
-                self.came_late |= self._guessed
+                self.needs_second_pass |= self._guessed
 
     def _features(self, table: int, name: str) -> list[str]:
         """The hints that speak for or against a table, as keys of `HINT_WEIGHTS`."""
@@ -86,25 +88,27 @@ class Hints:
             found.append("prefix_abbreviates_table")
         return found
 
-    def _affinity(self, gap: Gap, name: str) -> float:
-        table = next((table for table, column in gap.origins if column == ALL), None)
+    def _affinity(self, wildcard: Wildcard, name: str) -> float:
+        table = next((table for table, column in wildcard.inputs if column == ALL), None)
         return 0 if table is None else sum(HINT_WEIGHTS[feature] for feature in self._features(table, name))
 
-    def _has(self, gap: Gap, key: str) -> bool:
-        return bool(gap.pattern) or any(column == ALL and key in self._proven[table] for table, column in gap.origins)
+    def _has(self, wildcard: Wildcard, key: str) -> bool:
+        return bool(wildcard.pattern) or any(
+            column == ALL and key in self._proven[table] for table, column in wildcard.inputs
+        )
 
-    def _supply(self, gap: Gap, name: str, certain: bool) -> Origins:
+    def _supply(self, wildcard: Wildcard, name: str, certain: bool) -> Inputs:
         key = name.lower()
-        origins: Origins = {}
-        for (table, column), signals in gap.origins.items():
+        inputs: Inputs = {}
+        for (table, column), signals in wildcard.inputs.items():
             if column == ALL:
                 proven = self._proven[table]
                 if certain and not signals and key not in proven:
                     proven[key] = name
-                    self.came_late |= self._guessed
+                    self.needs_second_pass |= self._guessed
                 column = proven.get(key, name)
-            origins[table, column] = signals
-        return origins
+            inputs[table, column] = signals
+        return inputs
 
 
 @lru_cache(maxsize=8192)

@@ -13,37 +13,37 @@ from datahub_lineage_ext.confidence import Signal, Signals, score
 from datahub_lineage_ext.sql.bound import ALL, Relation
 
 # The columns that a value comes from, each as its table's position in the body and its name. Never changed in place.
-Origins = dict[tuple[int, str], Signals]
+Inputs = dict[tuple[int, str], Signals]
 
-# Past this width, a row is the work of `SELECT *` over self-joins, which doubles it each time.
-_WIDEST = 4096
+# `SELECT *` over self-joins doubles the columns each time. Past this width, repeated names are dropped.
+_MAX_WIDTH = 4096
 
 
 class Column(msgspec.Struct, frozen=True, gc=False):
     name: str
-    origins: Origins
+    inputs: Inputs
     # For a struct or an array of structs whose fields are known.
-    fields: Row | None = None
+    fields: RowType | None = None
     generated: bool = False
     # Doubts about the list that a `*` took the column from. They lapse if a query names the column.
     listed: Signals = ()
 
     @property
-    def listed_origins(self) -> Origins:
-        return doubted(self.origins, self.listed) if self.listed else self.origins
+    def listed_inputs(self) -> Inputs:
+        return doubted(self.inputs, self.listed) if self.listed else self.inputs
 
 
 # Stands among a row's columns for any number of unknown ones.
-HOLE = Column(ALL, {})
+UNKNOWN = Column(ALL, {})
 
 
-class Gap(msgspec.Struct, frozen=True):
-    """Something that may supply a column that is not known. The origin `ALL` means the column of the same name."""
+class Wildcard(msgspec.Struct, frozen=True):
+    """Unknown columns, as of a table without a schema. The input `ALL` means the column of the same name."""
 
-    origins: Origins
+    inputs: Inputs
     # The names that it cannot supply, in lower case.
     hidden: frozenset[str] = frozenset()
-    # Its odds of being the one, against a table's.
+    # How likely it is to supply a column, relative to an ordinary table.
     odds: float = 1.0
     # If set, it supplies exactly the names that match.
     pattern: str = ""
@@ -52,19 +52,21 @@ class Gap(msgspec.Struct, frozen=True):
         return key not in self.hidden and (not self.pattern or re.fullmatch(self.pattern, key) is not None)
 
 
-class Row:
-    def __init__(self, columns: Sequence[Column], gaps: Sequence[Gap] = (), spares: Sequence[Gap] = ()) -> None:
+class RowType:
+    def __init__(
+        self, columns: Sequence[Column], wildcards: Sequence[Wildcard] = (), fallbacks: Sequence[Wildcard] = ()
+    ) -> None:
         self.columns = columns
-        # An unknown column comes from one of the gaps. The row is complete if there is none.
-        self.gaps = gaps
-        # The tables whose schemas claim to be complete, and may be out of date.
-        self.spares = spares
+        # An unknown column comes from one of the wildcards. The row is complete if there is none.
+        self.wildcards = wildcards
+        # Tried last, for a name that no schema lists: the schemas may be out of date.
+        self.fallbacks = fallbacks
         self._exact: dict[str, Column] | None = None
         self._folded: dict[str, Column] | None = None
 
     def find(self, name: str) -> Column | None:
         if self._exact is None:
-            self._exact = {column.name: column for column in reversed(self.columns) if column is not HOLE}
+            self._exact = {column.name: column for column in reversed(self.columns) if column is not UNKNOWN}
         if column := self._exact.get(name):
             return column
         if self._folded is None:
@@ -73,37 +75,40 @@ class Row:
 
     @property
     def known(self) -> list[Column]:
-        return [column for column in self.columns if column is not HOLE]
+        return [column for column in self.columns if column is not UNKNOWN]
 
     @property
     def ends(self) -> tuple[int, int]:
         """How many columns have a known position, counting from the first and from the last."""
-        holes = [i for i, column in enumerate(self.columns) if column is HOLE]
+        unknown = [i for i, column in enumerate(self.columns) if column is UNKNOWN]
         width = len(self.columns)
-        return (holes[0], width - 1 - holes[-1]) if holes else (width, width)
+        return (unknown[0], width - 1 - unknown[-1]) if unknown else (width, width)
 
     @property
-    def origins(self) -> Origins:
-        """Of the row as one value."""
-        named = ({key: doubts for key, doubts in gap.origins.items() if key[1] != ALL} for gap in self.gaps)
-        return merged([*(column.listed_origins for column in self.columns), *named])
+    def inputs(self) -> Inputs:
+        """The inputs of the whole row, used as one value."""
+        named = ({key: doubts for key, doubts in each.inputs.items() if key[1] != ALL} for each in self.wildcards)
+        return merged([*(column.listed_inputs for column in self.columns), *named])
 
-    def without(self, names: Iterable[str]) -> Row:
+    def without(self, names: Iterable[str]) -> RowType:
         gone = [self.find(name) for name in names]
         dropped = {column.name for column in gone if column}
         hidden = frozenset(name.lower() for name in names)
-        gaps, spares = ([replace(gap, hidden=gap.hidden | hidden) for gap in each] for each in (self.gaps, self.spares))
-        return Row([column for column in self.columns if column.name not in dropped], gaps, spares)
+        wildcards, fallbacks = (
+            [replace(wildcard, hidden=wildcard.hidden | hidden) for wildcard in each]
+            for each in (self.wildcards, self.fallbacks)
+        )
+        return RowType([column for column in self.columns if column.name not in dropped], wildcards, fallbacks)
 
 
-class TableRow(Row):
+class TableRowType(RowType):
     """Makes columns only as they are asked for, since a query names few of a wide table's."""
 
     def __init__(self, table: int, relation: Relation) -> None:
         self._table, self._relation = table, relation
         self._spellings = spellings(relation.columns)
-        itself = (Gap({(table, ALL): ()}),)
-        self.gaps, self.spares = ((), itself) if relation.complete else (itself, ())
+        itself = (Wildcard({(table, ALL): ()}),)
+        self.wildcards, self.fallbacks = ((), itself) if relation.complete else (itself, ())
 
     def find(self, name: str) -> Column | None:
         own = self._spellings.get(name) or self._spellings.get(name.lower())
@@ -113,7 +118,7 @@ class TableRow(Row):
     def columns(self) -> Sequence[Column]:  # type: ignore[override]
         table, relation = self._table, self._relation
         columns = [Column(name, {(table, name): ()}, listed=relation.list_signals) for name in relation.columns]
-        return columns if relation.complete else [HOLE, *columns, HOLE]
+        return columns if relation.complete else [UNKNOWN, *columns, UNKNOWN]
 
 
 @lru_cache(maxsize=2048)
@@ -122,53 +127,57 @@ def spellings(names: tuple[str, ...]) -> dict[str, str]:
     return {name.lower(): name for name in reversed(names)} | {name: name for name in names}
 
 
-def side_by_side(rows: Sequence[Row]) -> Row:
+def joined(rows: Sequence[RowType]) -> RowType:
     if len(rows) == 1:
         return rows[0]
     columns = [column for row in rows for column in row.columns]
-    if len(columns) > _WIDEST:
+    if len(columns) > _MAX_WIDTH:
         columns = list({column.name or id(column): column for column in columns}.values())
-    return Row(columns, distinct(g for row in rows for g in row.gaps), distinct(g for row in rows for g in row.spares))
+    return RowType(
+        columns,
+        distinct(each for row in rows for each in row.wildcards),
+        distinct(each for row in rows for each in row.fallbacks),
+    )
 
 
-def distinct(gaps: Iterable[Gap]) -> list[Gap]:
-    kept: dict[tuple[tuple[int, str], ...], Gap] = {}
-    for gap in gaps:
-        key = tuple(gap.origins)
-        twin = kept.get(key)
-        kept[key] = gap if twin is None else replace(twin, hidden=twin.hidden & gap.hidden)
+def distinct(wildcards: Iterable[Wildcard]) -> list[Wildcard]:
+    kept: dict[tuple[tuple[int, str], ...], Wildcard] = {}
+    for wildcard in wildcards:
+        key = tuple(wildcard.inputs)
+        earlier = kept.get(key)
+        kept[key] = wildcard if earlier is None else replace(earlier, hidden=earlier.hidden & wildcard.hidden)
     return list(kept.values())
 
 
-def merged(many: Sequence[Origins]) -> Origins:
-    """All the origins, each with its best signals."""
+def merged(many: Sequence[Inputs]) -> Inputs:
+    """All the inputs, each with its best signals."""
     if len(many) == 1:
         return many[0]
-    result: Origins = {}
-    for origins in many:
-        if not any(origins.values()):
-            result.update(origins)
+    result: Inputs = {}
+    for inputs in many:
+        if not any(inputs.values()):
+            result.update(inputs)
             continue
-        for key, signals in origins.items():
+        for key, signals in inputs.items():
             if not signals or key not in result or score(signals).value > score(result[key]).value:
                 result[key] = signals
     return result
 
 
-def doubted(origins: Origins, doubts: Signals) -> Origins:
-    """A doubt that a value meets again on its way through a query is the same doubt, and counts once."""
+def doubted(inputs: Inputs, doubts: Signals) -> Inputs:
+    """Adds the signals. Each counts once, however often it applies on a value's way through the query."""
     if not doubts:
-        return origins
-    return {key: (*signals, *(d for d in doubts if d not in signals)) for key, signals in origins.items()}
+        return inputs
+    return {key: (*signals, *(d for d in doubts if d not in signals)) for key, signals in inputs.items()}
 
 
-def one_of(candidates: Sequence[tuple[Origins, float]], reason: str) -> Origins:
-    """Exactly one of the candidates is true, each with its share. An origin that several have gets their sum."""
+def one_of(candidates: Sequence[tuple[Inputs, float]], reason: str) -> Inputs:
+    """Exactly one of the candidates is true, each with its share. An input that several have gets their sum."""
     shares: dict[tuple[int, str], float] = {}
-    for origins, share in candidates:
-        for key in origins:
+    for inputs, share in candidates:
+        for key in inputs:
             shares[key] = shares.get(key, 0) + share
-    best = merged([origins for origins, _ in candidates])
+    best = merged([inputs for inputs, _ in candidates])
     return {key: _with_share(signals, reason, round(shares[key], 3)) for key, signals in best.items()}
 
 

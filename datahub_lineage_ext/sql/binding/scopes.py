@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from datahub_lineage_ext.sql.binding.hints import Hints
-from datahub_lineage_ext.sql.binding.rows import Column, Gap, Origins, Row, distinct, one_of
+from datahub_lineage_ext.sql.binding.rows import Column, Inputs, RowType, Wildcard, distinct, one_of
 from datahub_lineage_ext.sql.query_plan import Name
 
 # Where a table's columns are not known: how often a name is an earlier alias rather than a column, and the odds
@@ -19,14 +19,16 @@ _NOTHING = Column("", {})
 class Member(NamedTuple):
     """A source that a qualifier can name."""
 
-    row: Row
+    row: RowType
     # The alias, or the table's name as written, in lower case.
     name: Name
     value: str
 
 
 class QueryScope:
-    def __init__(self, members: Sequence[Member], rows: Sequence[Row], outer: QueryScope | None, hints: Hints) -> None:
+    def __init__(
+        self, members: Sequence[Member], rows: Sequence[RowType], outer: QueryScope | None, hints: Hints
+    ) -> None:
         self.members = members
         self._by_name = {member.name[-1]: member for member in reversed(members)}
         # What `*` and unqualified names see: not a semi-joined source, and a column of USING only once.
@@ -69,59 +71,65 @@ class QueryScope:
         found = [column for row in self.rows if (column := row.find(name))]
         if len(found) < 2:
             return found[0] if found else None
-        # The warehouse would have refused that, so one of the schemas is not what it was.
+        # The warehouse would have refused an ambiguous name, so one of the schemas has changed since.
         found = [column for column in found if column.name == name] or found
-        return Column(name, one_of([(column.origins, 1 / len(found)) for column in found], "ambiguous_column"))
+        return Column(name, one_of([(column.inputs, 1 / len(found)) for column in found], "ambiguous_column"))
 
     def _unqualified(self, name: str, aliases: Mapping[str, Column], alone: bool) -> Column:
         if column := self._known(name):
             return column
-        gaps, hints = self._gaps(), self._hints
+        wildcards, hints = self._wildcards(), self._hints
         member = self.member((name,))
         if member and self._stands_for_value(member, name, alone):
-            return Column(name, member.row.origins, member.row)
+            return Column(name, member.row.inputs, member.row)
         if name[:1] == "$" and name[1:].isdigit():
             return _at_position(self.rows[0], name) if self.rows else _NOTHING
         alias = aliases.get(name.lower())
-        if name.lower() in hints.variables and not hints.proves(gaps, name):
+        if name.lower() in hints.variables and not hints.proves(wildcards, name):
             return alias or self._certain(name) or Column(name, {})
-        odds = sum(gap.odds for gap in gaps)
-        rival = alias or (self._outer and (self._outer._certain(name) or (odds < 1 and self._outer._guessed(name))))
-        origins = hints.guess(gaps, name, certain=not rival and self._outer is None) if gaps else None
-        if origins is None:
-            return rival or self._beyond(name)
-        if not rival or hints.proves(gaps, name):
-            return Column(name, origins)
+        odds = sum(each.odds for each in wildcards)
+        alternative = alias or (
+            self._outer and (self._outer._certain(name) or (odds < 1 and self._outer._guessed(name)))
+        )
+        inputs = hints.guess(wildcards, name, certain=not alternative and self._outer is None) if wildcards else None
+        if inputs is None:
+            return alternative or self._not_found(name)
+        if not alternative or hints.proves(wildcards, name):
+            return Column(name, inputs)
         if alias:
-            return _either(alias.origins, origins, _ALIAS_SHARE, "alias_or_column")
+            return _either(alias.inputs, inputs, _ALIAS_SHARE, "alias_or_column")
         inner = _INNER_ODDS * odds
-        return _either(origins, rival.origins, inner / (inner + 1), "inner_or_outer_column")
+        return _either(inputs, alternative.inputs, inner / (inner + 1), "inner_or_outer_column")
 
     def _stands_for_value(self, member: Member, name: str, alone: bool) -> bool:
         """A table's alias may mean its whole row, unless the table has a column of that name."""
-        if member.value == "row" and member.row.gaps:
-            return not alone and not self._hints.proves(member.row.gaps, name)
+        if member.value == "row" and member.row.wildcards:
+            return not alone and not self._hints.proves(member.row.wildcards, name)
         return bool(member.value)
 
     def _guessed(self, name: str) -> Column | None:
-        guesses = (self._hints.guess(scope._gaps(), name, certain=False) for scope in self._outwards())
-        return next((Column(name, origins) for origins in guesses if origins is not None), None)
+        guesses = (self._hints.guess(scope._wildcards(), name, certain=False) for scope in self._outwards())
+        return next((Column(name, inputs) for inputs in guesses if inputs is not None), None)
 
     def _certain(self, name: str) -> Column | None:
         return next(filter(None, (scope._known(name) for scope in self._outwards())), None)
 
-    def _beyond(self, name: str) -> Column:
+    def _not_found(self, name: str) -> Column:
         """A name that no source of this scope is known to have, or can have."""
         for scope in self._outwards():
             if (member := scope.member((name,))) and member.value:
-                return Column(name, member.row.origins, member.row)
+                return Column(name, member.row.inputs, member.row)
         if column := self._guessed(name):
             return column
-        spares = distinct(gap for row in self.rows for gap in row.spares)
-        return Column(name, self._hints.last_resort(spares, name, bare=True) or {})
+        fallbacks = distinct(each for row in self.rows for each in row.fallbacks)
+        return Column(name, self._hints.last_resort(fallbacks, name, bare=True) or {})
 
-    def _gaps(self) -> Sequence[Gap]:
-        return self.rows[0].gaps if len(self.rows) == 1 else distinct(gap for row in self.rows for gap in row.gaps)
+    def _wildcards(self) -> Sequence[Wildcard]:
+        return (
+            self.rows[0].wildcards
+            if len(self.rows) == 1
+            else distinct(each for row in self.rows for each in row.wildcards)
+        )
 
     def _column_of(self, member: Member, name: str) -> Column:
         if column := member.row.find(name):
@@ -129,14 +137,14 @@ class QueryScope:
         if name[:1] == "$" and name[1:].isdigit():
             return _at_position(member.row, name)
         if member.value == "element":
-            return Column(name, member.row.origins)
+            return Column(name, member.row.inputs)
         return self._hints.column(member.row, name) or _NOTHING
 
     def _field(self, column: Column, path: Name) -> Column:
         """Where a struct's fields are not known, a field stands for the whole column."""
         for step in path:
             field = self._hints.column(column.fields, step) if column.fields else None
-            column = field or Column(step, column.origins)
+            column = field or Column(step, column.inputs)
         return column
 
 
@@ -145,10 +153,10 @@ def _same_table(name: Name, qualifier: Name) -> bool:
     return all(not own or not written or own == written.lower() for own, written in pairs)
 
 
-def _at_position(row: Row, name: str) -> Column:
+def _at_position(row: RowType, name: str) -> Column:
     position = int(name[1:]) - 1
-    return Column(name, row.columns[position].listed_origins) if 0 <= position < row.ends[0] else _NOTHING
+    return Column(name, row.columns[position].listed_inputs) if 0 <= position < row.ends[0] else _NOTHING
 
 
-def _either(likely: Origins, other: Origins, share: float, reason: str) -> Column:
+def _either(likely: Inputs, other: Inputs, share: float, reason: str) -> Column:
     return Column("", one_of([(likely, share), (other, 1 - share)], reason))

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from datahub_lineage_ext.names import Platform
 from datahub_lineage_ext.sql.queries.dml import plan_dml
-from datahub_lineage_ext.sql.queries.respelling import parsed, single_inserts
+from datahub_lineage_ext.sql.queries.rewrites import parsed, single_inserts
 from datahub_lineage_ext.sql.queries.selects import new_context
 from datahub_lineage_ext.sql.queries.table_names import location_ref
 from datahub_lineage_ext.sql.query_plan import Body, Relabel

@@ -151,7 +151,7 @@ def _dot(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:
 
 
 def _receiver(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:
-    """Before a function's name stands its schema, or in a chained call such as `(x).upper()` its first argument."""
+    """In `a.f()`, `a` is the function's schema. In a chained call such as `(x).upper()`, `x` is its argument."""
     if isinstance(node, exp.Paren):
         if all(isinstance(part, exp.Identifier | exp.Dot) for part in node.this.walk()):
             return (context.names(node.find_all(exp.Identifier, bfs=False)),)

@@ -8,9 +8,9 @@ from sqlglot.errors import SqlglotError
 from datahub_lineage_ext.sql.queries.context import Context
 from datahub_lineage_ext.sql.queries.default_names import function_name, generated_name, inherited_name
 from datahub_lineage_ext.sql.queries.expressions import column_name, modified_star, reads_of, star_of
-from datahub_lineage_ext.sql.query_plan import Combine, Computed, Copy, Fields, Item, Read, Relabel
+from datahub_lineage_ext.sql.query_plan import ColumnRef, Combine, Computed, Fields, Item, Read, Relabel
 
-# What passes a struct on with its fields, be it as an array's element.
+# Expressions that return their struct argument, or an array of it, with the same fields.
 _KEEP_FIELDS = (
     *(exp.Paren, exp.Bracket, exp.Explode, exp.IgnoreNulls, exp.Order, exp.Limit, exp.HavingMax),
     *(exp.ArrayAgg, exp.AnyValue, exp.ArgMax, exp.ArgMin, exp.First, exp.Last),
@@ -31,15 +31,15 @@ def items_of(expressions: Sequence[exp.Expr], context: Context) -> list[Item]:
     return items
 
 
-def named_item(name: str, node: exp.Expr, context: Context) -> Copy | Computed:
+def named_item(name: str, node: exp.Expr, context: Context) -> ColumnRef | Computed:
     if column := column_name(node, context):
-        return Copy(column, name)
+        return ColumnRef(column, name)
     reads, struct = value_of(node, context)
     return Computed(name, reads, struct=struct)
 
 
 def value_of(node: exp.Expr, context: Context) -> tuple[tuple[Read, ...], Read | None]:
-    """An expression's reads, and what has the same fields if it may be a struct."""
+    """An expression's reads and, if it may be a struct, the column or node that gives its field names."""
     if context.draft.grammar.struct_paths:
         core = node
         while isinstance(core, _KEEP_FIELDS):
@@ -60,7 +60,7 @@ def call_columns(call: exp.Expr, names: Sequence[str], context: Context) -> list
 
 def _unaliased(node: exp.Expr, context: Context) -> list[Item]:
     if column := column_name(node, context):
-        return [Copy(column)]
+        return [ColumnRef(column)]
     if star := star_of(node, context):
         return [star]
     if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Star):

@@ -14,9 +14,9 @@ from datahub_lineage_ext.sql.queries.projections import items_of, value_of
 from datahub_lineage_ext.sql.queries.sources import FromClause
 from datahub_lineage_ext.sql.queries.table_functions import values_items
 from datahub_lineage_ext.sql.query_plan import (
+    ColumnRef,
     Combine,
     Computed,
-    Copy,
     Fields,
     Item,
     Matching,
@@ -160,7 +160,7 @@ def _by_position(select: exp.Select, items: list[Item]) -> list[Read]:
         positions += [i for i, item in enumerate(select.expressions) if not item.find(exp.AggFunc, exp.Window)]
     reads: list[Read] = []
     for item in (items[position] for position in positions if 0 <= position < len(items)):
-        reads += [item.column] if isinstance(item, Copy) else item.reads if isinstance(item, Computed) else ()
+        reads += [item.column] if isinstance(item, ColumnRef) else item.reads if isinstance(item, Computed) else ()
     return reads
 
 

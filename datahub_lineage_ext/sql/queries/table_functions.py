@@ -1,4 +1,4 @@
-"""What stands in FROM and makes rows out of values: UNNEST, FLATTEN and their kin, VALUES, and unknown functions."""
+"""Table functions in FROM: UNNEST, FLATTEN and the like, VALUES, and unknown functions."""
 
 from collections.abc import Sequence
 from itertools import zip_longest

@@ -10,7 +10,7 @@ from datahub_lineage_ext.sql.queries.expressions import reads_of
 from datahub_lineage_ext.sql.queries.projections import items_of, named_item
 from datahub_lineage_ext.sql.queries.selects import changed_tables, target_of
 from datahub_lineage_ext.sql.queries.sources import FromClause
-from datahub_lineage_ext.sql.query_plan import Computed, Copy, Fields, Filter, Insert, Item, Relabel, Source, Star
+from datahub_lineage_ext.sql.query_plan import ColumnRef, Computed, Fields, Filter, Insert, Item, Relabel, Source, Star
 
 
 def insert(statement: exp.Expr, context: Context) -> list[int]:
@@ -104,7 +104,7 @@ def _cells(row: exp.Expr) -> list[exp.Expr]:
 
 
 def _assignments(assignments: Sequence[exp.Expr], context: Context, clause: FromClause) -> int:
-    items: list[Copy | Computed | Fields] = []
+    items: list[ColumnRef | Computed | Fields] = []
     for assignment in assignments:
         left, right = assignment.this, assignment.expression
         if not isinstance(left, exp.Tuple):
@@ -115,8 +115,10 @@ def _assignments(assignments: Sequence[exp.Expr], context: Context, clause: From
         relabelled = context.add(Relabel(row, names, declared=True))
         items.append(Fields((relabelled,), relabelled))
     # Selecting the assigned columns from the target tells the binder that it has them.
-    assigned = [item.alias if isinstance(item, Copy) else item.name for item in items if not isinstance(item, Fields)]
-    clause.only(slice(1)).project(Copy((name,)) for name in assigned)
+    assigned = [
+        item.alias if isinstance(item, ColumnRef) else item.name for item in items if not isinstance(item, Fields)
+    ]
+    clause.only(slice(1)).project(ColumnRef((name,)) for name in assigned)
     return context.project(items)
 
 

@@ -22,7 +22,7 @@ from datahub_lineage_ext.sql.plan import (
 from datahub_lineage_ext.sql.refs import TableRef, table_or_path
 from datahub_lineage_ext.sql.statements import create
 from datahub_lineage_ext.sql.statements.bodies import Bodies
-from datahub_lineage_ext.sql.statements.objects import Subject, definitions, is_constraint, read_subject
+from datahub_lineage_ext.sql.statements.objects import DdlTarget, definitions, is_constraint, read_subject
 from datahub_lineage_ext.sql.statements.session import alter_session
 from datahub_lineage_ext.sql.statements.transfer import stage_url
 from datahub_lineage_ext.sql.text.cursor import Cursor
@@ -106,11 +106,11 @@ def _more_names(cursor: Cursor) -> Iterator[tuple[str, ...]]:
         yield cursor.name()
 
 
-def _container(subject: Subject) -> Container:
+def _container(subject: DdlTarget) -> Container:
     return "schema" if subject.noun == "schema" else "database"
 
 
-def _alter_container(cursor: Cursor, subject: Subject) -> list[Step]:
+def _alter_container(cursor: Cursor, subject: DdlTarget) -> list[Step]:
     if cursor.accept("rename", "to"):
         return [ChangeContainer(_container(subject), "rename", subject.parts, cursor.name())]
     if cursor.accept("swap", "with"):
@@ -118,7 +118,7 @@ def _alter_container(cursor: Cursor, subject: Subject) -> list[Step]:
     return [Other(ddl=True)]
 
 
-def _append(cursor: Cursor, subject: Subject, bodies: Bodies) -> list[Step]:
+def _append(cursor: Cursor, subject: DdlTarget, bodies: Bodies) -> list[Step]:
     """Redshift moves the rows over, matching columns by name."""
     source = cursor.name()
     target_name, source_name = (".".join(f'"{part}"' for part in parts) for parts in (subject.parts, source))

@@ -10,7 +10,7 @@ from datahub_lineage_ext.sql.plan import Alias, AlterColumn, ChangeContainer, Cr
 from datahub_lineage_ext.sql.queries import plan_load
 from datahub_lineage_ext.sql.refs import TableRef, table_or_path
 from datahub_lineage_ext.sql.statements.bodies import Bodies
-from datahub_lineage_ext.sql.statements.objects import Subject, definitions, is_constraint, read_subject
+from datahub_lineage_ext.sql.statements.objects import DdlTarget, definitions, is_constraint, read_subject
 from datahub_lineage_ext.sql.statements.transfer import apply_changes, locations, stage_url
 from datahub_lineage_ext.sql.text.cursor import STRING, ComputedName, Cursor
 from datahub_lineage_ext.sql.text.outline import Sql
@@ -43,13 +43,13 @@ def cache(cursor: Cursor, bodies: Bodies) -> list[Step]:
     """CACHE TABLE with a query makes a temporary view."""
     if not (cursor.seek("table", "select") == "table" and cursor.take()):
         return [Other()]
-    subject = Subject("table", frozenset({"temporary", "view", "replace"}), cursor.name())
+    subject = DdlTarget("table", frozenset({"temporary", "view", "replace"}), cursor.name())
     return table(cursor, subject, bodies) if cursor.copy().seek("as", "select") else [Other()]
 
 
 @dataclass
 class _Clauses:
-    """What stands between the name and the query."""
+    """The clauses between the table's name and its query."""
 
     columns: list[str] | None = None
     like: TableRef | None = None
@@ -59,7 +59,7 @@ class _Clauses:
     drop_on_commit: bool = False
 
 
-def table(cursor: Cursor, subject: Subject, bodies: Bodies) -> list[Step]:
+def table(cursor: Cursor, subject: DdlTarget, bodies: Bodies) -> list[Step]:
     words, clauses = subject.words, _read_clauses(cursor)
     kind = _kind(words)
     # CREATE OR ALTER keeps a table's rows.
@@ -89,7 +89,7 @@ def table(cursor: Cursor, subject: Subject, bodies: Bodies) -> list[Step]:
     return steps
 
 
-def _is_temporary(subject: Subject) -> bool:
+def _is_temporary(subject: DdlTarget) -> bool:
     marked = subject.parts[-1].startswith("#") or subject.parts[:-1] == ("pg_temp",)
     return marked or not subject.words.isdisjoint(_TEMPORARY)
 
@@ -164,7 +164,7 @@ def _read_columns(entries: Cursor, clauses: _Clauses) -> None:
             clauses.columns.append(entry.name()[-1])
 
 
-def _with_query(step: Create, cursor: Cursor, subject: Subject, columns: tuple[str, ...], bodies: Bodies) -> Create:
+def _with_query(step: Create, cursor: Cursor, subject: DdlTarget, columns: tuple[str, ...], bodies: Bodies) -> Create:
     if cursor.token == "execute":
         raise ComputedName
     query = cursor.rest()
@@ -180,7 +180,7 @@ def _with_query(step: Create, cursor: Cursor, subject: Subject, columns: tuple[s
     return replace(step, body=bodies.query(query, columns), empty=empty, late_binding=bool(tail and tail[2]))
 
 
-def _container(cursor: Cursor, subject: Subject) -> ChangeContainer:
+def _container(cursor: Cursor, subject: DdlTarget) -> ChangeContainer:
     source: tuple[str, ...] = ()
     if cursor.seek("clone", "template") and cursor.take():
         cursor.accept("=")

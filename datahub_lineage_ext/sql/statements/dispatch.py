@@ -56,7 +56,7 @@ def _call(cursor: Cursor, _: Bodies) -> list[Step]:
 
 
 def _execute(cursor: Cursor, _: Bodies) -> list[Step]:
-    """What is left of EXECUTE and DO once those with SQL that can be read are taken out."""
+    """An EXECUTE or DO whose SQL is not in a literal. The planner handles the others."""
     cursor.take()
     if cursor.warehouse.scripts.top_level_blocks and cursor.token not in ("immediate", STRING):  # as EXECUTE TASK
         return [Other()]

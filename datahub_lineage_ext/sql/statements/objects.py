@@ -38,7 +38,7 @@ _NOUNS: dict[str, Noun] = {
 }
 
 
-class Subject(NamedTuple):
+class DdlTarget(NamedTuple):
     noun: Noun
     # The words from the verb to the name, such as `or`, `replace`, `secure` and `view`.
     words: frozenset[str]
@@ -52,7 +52,7 @@ class Subject(NamedTuple):
         return TableRef(parts, "stage") if self.noun == "stage" else table_or_path(parts)
 
 
-def read_subject(cursor: Cursor) -> Subject:
+def read_subject(cursor: Cursor) -> DdlTarget:
     """Reads from just after the verb to the end of the name."""
     words = set()
     while word := cursor.one_of(_MODIFIERS) or cursor.accept("procedure", "scoped") * "scoped":
@@ -64,12 +64,12 @@ def read_subject(cursor: Cursor) -> Subject:
         ("catalog", "integration"),
     )
     if word not in _NOUNS or (is_another_object and cursor.peek() not in ("as", "(", ".", "")):
-        return Subject("other", frozenset({word, *words}))
+        return DdlTarget("other", frozenset({word, *words}))
     noun = "schema" if word == "database" and cursor.warehouse.ddl.database_means_schema else _NOUNS[word]
     if cursor.accept("if", "not", "exists") or cursor.accept("if", "exists"):
         words.add("if")
     cursor.one_of(cursor.warehouse.ddl.before_name)
-    return Subject(noun, frozenset({word, *words}), cursor.name())
+    return DdlTarget(noun, frozenset({word, *words}), cursor.name())
 
 
 def definitions(cursor: Cursor) -> Iterator[Cursor]:

@@ -29,7 +29,7 @@ def salvage(sql: Sql, reason: ReviewReason) -> list[Step]:
     """Keeps a write's target and the tables that it reads, without columns."""
     cut = reason == "text_cut"
     if cut and (last := _LAST_NAME.search(sql.outline, max(len(sql.text) - _LONGEST_NAME, 0))):
-        # The last name may have gone on.
+        # The last name may be cut short.
         sql = Sql.of(sql.text[: last.start()] + UNKNOWN, sql.platform)
     try:
         steps = steps_of(Cursor(sql), ScannedBodies())

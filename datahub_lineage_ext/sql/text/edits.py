@@ -70,7 +70,7 @@ def _token(cursor: Cursor) -> Cursor:
 
 
 def _name(cursor: Cursor) -> Iterator[Edit]:
-    """The one literal that people get to see, since it is a name."""
+    """A literal that holds a table's name also stays in the redacted text."""
     argument = cursor.group().until(",")
     try:
         argument.copy().name_in_string()
@@ -204,7 +204,7 @@ def meaningful_literals(sql: Sql) -> Iterator[Edit]:
 
 
 def unquoted_secrets(statement: Cursor) -> Iterator[Edit]:
-    """Snowflake takes a password in double quotes or in none, and the others any setting's value."""
+    """Masks secrets that are not string literals: a bare or double-quoted password, or a setting's value."""
     outline, start, end = statement.sql.outline, statement.start, statement.end
     if statement.token == "set" and statement.warehouse.scripts.set_changes_settings:
         if statement.seek("=", "to") and statement.take():

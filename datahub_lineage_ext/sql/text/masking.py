@@ -1,4 +1,4 @@
-"""Takes comments and values out of a text, twice over: once for the planner and once for people."""
+"""Masks comments and literals. It gives two texts: a canonical one to plan from, and a redacted one to show."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -35,7 +35,7 @@ _STRUCTURE = (
     r"(?<=varchar\(\d)\d*\)|(?:(?<=number\(\d)|(?<=numeric\(\d)|(?<=decimal\(\d))\d?(?:,\s*\d\d?)?\)"
     r"|(?<=limit 0)(?![\w.])|(?<=[01])(?<![.]\d)\s*(?:=|<>|!=)\s*[012](?![\w.])"
 )
-_CUT_SHORT = rf"(?:[a-z][-+]?)?(?={UNKNOWN}|\Z)"
+_CUT_NUMBER = rf"(?:[a-z][-+]?)?(?={UNKNOWN}|\Z)"
 # A list that may hold a position. A window's `ORDER BY x)` does not.
 _BY = re.compile(r"by(?<=\sby)\s(?=\s*\d|[^(),]{0,2000}[(,])")
 _IN_BY_LIST = re.compile(
@@ -55,7 +55,7 @@ _DEEPEST_BY_ITEM = 10
 def _values(tokens: TokenSyntax) -> re.Pattern[str]:
     """Matches a string, comment, parameter or number. Its group matches a number that is to be kept."""
     number = f"(?!{tokens.digit_in_name}){_NUMBER}" if tokens.digit_in_name else _NUMBER
-    suffix = rf"(?:(?:{tokens.number_suffix})?(?!\w)|{_CUT_SHORT})" if tokens.number_suffix else ""
+    suffix = rf"(?:(?:{tokens.number_suffix})?(?!\w)|{_CUT_NUMBER})" if tokens.number_suffix else ""
     return re.compile(rf"['\f?0-9](?<![\w$]\d)(?:(?<=')'*|(?<=\f)\f*|(?<=\?)|({_STRUCTURE})|{number}{suffix})")
 
 

@@ -25,7 +25,7 @@ class Assignment(NamedTuple):
 
 
 class Branch(NamedTuple):
-    """What may run any number of times if `loop`, else once at most."""
+    """Statements that run at most once, or any number of times if `loop`."""
 
     nodes: list["Node"]
     loop: bool = False
@@ -65,7 +65,7 @@ def read_script(sql: Sql, *, procedural: bool = False) -> list[Node]:
     whole = sql.outline.rstrip("; \t\r\n\f")
     if not procedural and ";" not in whole and "->>" not in whole and _PLAIN_HEAD.match(whole):
         return [StatementSpan(0, len(whole))]
-    return _Script(sql, procedural).sequence()
+    return _ScriptReader(sql, procedural).sequence()
 
 
 def is_statement(sql: Sql) -> bool:
@@ -81,7 +81,7 @@ def flattened(nodes: list[Node]) -> Iterator[StatementSpan | Assignment]:
             yield node
 
 
-class _Script:
+class _ScriptReader:
     def __init__(self, sql: Sql, procedural: bool) -> None:
         self.cursor = Cursor(sql)
         self.syntax = sql.warehouse.scripts

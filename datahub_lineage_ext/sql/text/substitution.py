@@ -133,7 +133,7 @@ class _Resolver:
 
 
 def _either(before: str, after: str) -> str:
-    """A value that a branch may have changed. Text that it only added to is still known up to there."""
+    """A variable's value after a branch that may not have run. If the branch only appends, the start is known."""
     if before == after:
         return before
     return before + UNKNOWN if after.startswith(before) and before != UNKNOWN else UNKNOWN

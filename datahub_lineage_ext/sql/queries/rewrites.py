@@ -1,4 +1,4 @@
-"""What a warehouse accepts and sqlglot does not, respelt as something with the same lineage that it does.
+"""Rewrites syntax that sqlglot cannot parse into syntax that it can, with the same lineage.
 
 The compiled parser cannot be subclassed, so dialects are extended here, on the text. Patterns run on the outline,
 where strings and quoted names are blanked out. A space in a pattern is optional white space.
@@ -76,16 +76,16 @@ _COMMON: list[tuple[str, _Replacement]] = [
 
 
 def parsed(sql: Sql) -> exp.Expression:
-    """Raises `SqlglotError` if no spelling can be parsed."""
+    """Raises `SqlglotError` if the text cannot be parsed, even after rewriting."""
     misread = sql.warehouse.queries.misread
     if misread and misread[0] in sql.outline:
-        sql = _respelt(sql, *misread[1:])
+        sql = _rewritten(sql, *misread[1:])
     try:
         return parse(sql.text, sql.platform)
     except SqlglotError:
         other = sql
-        for pattern, replacement in (*_COMMON, *sql.warehouse.queries.respellings, (_KEYWORD_AS_COLUMN, _quoted)):
-            other = _respelt(other, pattern, replacement)
+        for pattern, replacement in (*_COMMON, *sql.warehouse.queries.rewrites, (_KEYWORD_AS_COLUMN, _quoted)):
+            other = _rewritten(other, pattern, replacement)
         if other is sql:
             raise
     tree = parse(other.text, sql.platform)
@@ -110,7 +110,7 @@ def single_inserts(sql: Sql) -> list[Sql]:
     return statements or [sql]
 
 
-def _respelt(sql: Sql, pattern: str, replacement: _Replacement) -> Sql:
+def _rewritten(sql: Sql, pattern: str, replacement: _Replacement) -> Sql:
     pieces: list[str] = []
     done = 0
     for match in _compiled(pattern).finditer(sql.outline):
