@@ -30,6 +30,7 @@ from datahub_lineage_ext.logs.reader import ReadContext
 from datahub_lineage_ext.mining.run import Mining, ingestion_job
 from datahub_lineage_ext.publish.lineage import publish_lineage
 from datahub_lineage_ext.publish.request import PublishCounts, PublishRequest
+from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 
 _WRITTEN_PASSWORD = re.compile(r"\w[\w+]*://[^/:@$]*:[^$@][^@]*@")
 
@@ -102,6 +103,7 @@ class AdhocLineageSource(TestableSource):
                     warn=self._warn,
                     now=now,
                     on_server=self.ctx.graph is not None,
+                    redact=None if config.keep_literals else lambda sql: fingerprint_of(sql, config.platform).redacted,
                 )
             )
 

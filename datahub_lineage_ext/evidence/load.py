@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Mapping
 from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.catalog.records import Catalog
 from datahub_lineage_ext.catalog.tables import CatalogTables
+from datahub_lineage_ext.code_version import code_version
 from datahub_lineage_ext.evidence.decisions import apply_decisions
 from datahub_lineage_ext.evidence.model import Evidence, LogCoverage, ReviewItem
 from datahub_lineage_ext.evidence.timeline import States, apply_inventory, states_at
 from datahub_lineage_ext.evidence.translate import Translation
 from datahub_lineage_ext.ledger.codec import from_record
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.journal import fingerprint_texts
+from datahub_lineage_ext.ledger.journal import LedgerJournal
 from datahub_lineage_ext.ledger.records.mining import (
     EDGE_DECISIONS,
     PROGRESS,
@@ -43,7 +44,7 @@ def load_evidence(
         for key, progress in ledger.store(PROGRESS).all().items():
             tables = (known or {}).get(key) or CatalogTables(catalog, from_record(progress.namespace, Namespace))
             _add_namespace(evidence, ledger, progress, tables, decided, as_of)
-            to_redact[key] = None if keep_literals else progress.unredacted
+            to_redact[key] = _dialect_to_redact(progress, keep_literals)
         _drop_superseded(evidence)
         decisions = ledger.store(EDGE_DECISIONS).all().values()
         apply_decisions(evidence, (decision for decision in decisions if as_of is None or decision.time <= as_of))
@@ -52,11 +53,17 @@ def load_evidence(
     return evidence
 
 
+def _dialect_to_redact(progress: Progress, keep_literals: bool) -> Platform | None:
+    """Stored SQL is redacted again if an older release stored it, or it has literals that this recipe does not keep."""
+    if progress.unredacted:
+        return None if keep_literals else progress.unredacted
+    return None if progress.version == code_version() else progress.namespace.platform
+
+
 def _statements(ledger: Ledger, to_redact: Mapping[str, Platform | None], fingerprints: set[str]) -> dict[str, str]:
-    """Literals that an earlier run or another recipe kept reach only a recipe that asks for them."""
     texts: dict[str, str] = {}
     for key, dialect in to_redact.items():
-        for fingerprint, text in fingerprint_texts(ledger, [key], fingerprints - texts.keys()).items():
+        for fingerprint, text in LedgerJournal(ledger, key).texts(fingerprints - texts.keys()).items():
             texts[fingerprint] = fingerprint_of(text, dialect).redacted if dialect else text
     return texts
 
@@ -82,6 +89,7 @@ def _add_namespace(
         periods=progress.periods,
         last_run=progress.last_run,
         inventory_at=progress.inventory_at,
+        mined=progress.replayed_to is not None,
     )
     evidence.reviews += _open_reviews(evidence, key, reviews)
 

@@ -15,7 +15,7 @@ from datahub_lineage_ext.ledger.store import RecordStore
 
 T = TypeVar("T")
 
-FORMAT = "0001"
+FORMAT = "0002"
 
 
 class Ledger:

@@ -3,10 +3,11 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import case, delete, func, select, update
 
 from datahub_lineage_ext.ledger.bulk import batches, upsert
 from datahub_lineage_ext.ledger.codec import decode, encode
@@ -20,6 +21,7 @@ _PAGE = 2000
 _MOST_PLANS = 2500
 _MOST_TIES = 1000
 _DIGEST_BYTES = 8
+_EARLIEST = -(2**62)
 
 _decode_statement = partial(decode, kind=Statement)
 _decode_plan = msgspec.msgpack.Decoder(Plan).decode
@@ -27,12 +29,14 @@ _decode_plan = msgspec.msgpack.Decoder(Plan).decode
 
 class StoredQuery(NamedTuple):
     text: str
-    # A Plan in MessagePack; None until one is needed.
-    plan: bytes | None
+    # None until one is needed, and again once no statement in the journal has this fingerprint.
+    plan: bytes | None = None
+    version: str = ""
+    canonical: str | None = None
 
 
 class LedgerJournal:
-    def __init__(self, ledger: Ledger, namespace: str, plan_text: Callable[[str], Plan]) -> None:
+    def __init__(self, ledger: Ledger, namespace: str, plan_text: Callable[[str], Plan] | None = None) -> None:
         """`plan_text` plans the stored text of a SELECT, if a RESULT_SCAN turns out to need it."""
         self._connection = ledger.connection
         self._namespace = namespace
@@ -40,6 +44,7 @@ class LedgerJournal:
         self._plans: dict[str, Plan] = {}
         self._settled: dict[int, set[bytes]] = {}
         self._mine = statements.c.namespace == namespace
+        self._my_fingerprints = fingerprints.c.namespace == namespace
         self._bodies = select(statements.c.body).where(self._mine)
 
     def statement(self, query_id: str) -> Statement | None:
@@ -56,17 +61,18 @@ class LedgerJournal:
     def count_since(self, time: int) -> int:
         return self._connection.scalar(select(func.count()).where(self._mine, statements.c.time >= time)) or 0
 
+    def all(self) -> Iterator[Statement]:
+        return chain.from_iterable(self.pages_since(_EARLIEST))
+
     def pages_since(self, time: int) -> Iterator[list[Statement]]:
-        """In log order. A page never parts statements that share a time."""
+        """In log order."""
         while True:
             later = statements.c.time >= time
             times = select(statements.c.time).where(self._mine, later).order_by(statements.c.time)
             end = self._connection.scalar(times.offset(_PAGE).limit(1))
             query = self._bodies.where(later) if end is None else self._bodies.where(later, statements.c.time <= end)
             page = sorted(map(_decode_statement, self._connection.scalars(query)), key=lambda found: found.order)
-            for part in batches(page, 2 * _PAGE):
-                self._load_plans({statement.fingerprint for statement in part if statement.kind == "effect"})
-                yield part
+            yield from batches(page, 2 * _PAGE)
             if end is None:
                 return
             time = end + 1
@@ -81,36 +87,38 @@ class LedgerJournal:
         found = [s for s in found if s.order != statement.order and (s.order > statement.order) == (count > 0)]
         return sorted(found, key=lambda other: other.order, reverse=count < 0)[: abs(count)]
 
-    def planned(self, keys: Iterable[str]) -> dict[str, bool]:
-        """The stored ones among these fingerprints, and whether each has its plan."""
-        query = select(fingerprints.c.shape, fingerprints.c.plan.is_not(None)).where(
-            fingerprints.c.namespace == self._namespace
-        )
-        return {
-            fingerprint: bool(has_plan)
-            for batch in batches(keys)
-            for fingerprint, has_plan in self._connection.execute(query.where(fingerprints.c.shape.in_(batch)))
-        }
+    def fingerprints(self) -> list[str]:
+        return list(self._connection.scalars(select(fingerprints.c.shape).where(self._my_fingerprints)))
 
-    def add_fingerprints(self, new: Mapping[str, StoredQuery]) -> None:
-        upsert(
-            self._connection, fingerprints, ((self._namespace, key, *fingerprint) for key, fingerprint in new.items())
-        )
+    def plan_versions(self, keys: Iterable[str]) -> dict[str, str | None]:
+        """The stored ones among these fingerprints, each with its plan's version, or None if it has no plan."""
+        return dict(self._select(keys, case((fingerprints.c.plan.is_not(None), fingerprints.c.version))))
+
+    def queries(self, keys: Iterable[str]) -> dict[str, StoredQuery]:
+        return {key: StoredQuery(*row) for key, *row in self._select(keys, *fingerprints.c[StoredQuery._fields])}
+
+    def texts(self, keys: Iterable[str]) -> dict[str, str]:
+        return dict(self._select(keys, fingerprints.c.text))
+
+    def put_queries(self, queries: Mapping[str, StoredQuery]) -> None:
+        upsert(self._connection, fingerprints, ((self._namespace, key, *query) for key, query in queries.items()))
+
+    def _select(self, keys: Iterable[str], *columns: Any) -> list[Any]:
+        query = select(fingerprints.c.shape, *columns).where(self._my_fingerprints)
+        pages = (self._connection.execute(query.where(fingerprints.c.shape.in_(batch))) for batch in batches(keys))
+        return list(chain.from_iterable(pages))
 
     def plan(self, fingerprint: str) -> Plan:
         if fingerprint not in self._plans:
-            self._load_plans({fingerprint})
+            self.load_plans({fingerprint})
         return self._plans[fingerprint]
 
-    def _load_plans(self, keys: set[str]) -> None:
+    def load_plans(self, keys: set[str]) -> None:
+        assert self._plan_text
         if len(self._plans) > _MOST_PLANS:
             self._plans = {key: plan for key, plan in self._plans.items() if key in keys}
-        query = select(fingerprints.c.shape, fingerprints.c.text, fingerprints.c.plan).where(
-            fingerprints.c.namespace == self._namespace
-        )
-        for batch in batches(keys - self._plans.keys()):
-            for key, text, plan in self._connection.execute(query.where(fingerprints.c.shape.in_(batch))).all():
-                self._plans[key] = _decode_plan(plan) if plan else self._plan_text(text)
+        for key, text, plan in self._select(keys - self._plans.keys(), fingerprints.c.text, fingerprints.c.plan):
+            self._plans[key] = _decode_plan(plan) if plan else self._plan_text(text)
 
     def settle(self, before: int) -> bool:
         """Keeps only a digest of each older statement's id. Returns whether there were any."""
@@ -118,8 +126,10 @@ class LedgerJournal:
         by_day: dict[int, bytearray] = {}
         for query_id, time in self._connection.execute(select(statements.c.query_id, statements.c.time).where(*old)):
             by_day.setdefault(time // DAY, bytearray()).extend(_digest(query_id))
-        upsert(self._connection, settled_days, ((self._namespace, day, bytes(ids)) for day, ids in by_day.items()))
+        days = [(self._namespace, day, b"".join([*self._settled_on(day), ids])) for day, ids in by_day.items()]
+        upsert(self._connection, settled_days, days)
         self._connection.execute(delete(statements).where(*old))
+        self._settled.clear()
         return bool(by_day)
 
     def was_settled(self, query_id: str, time: int) -> bool:
@@ -136,33 +146,23 @@ class LedgerJournal:
             self._settled[day] = {digests[at : at + _DIGEST_BYTES] for at in range(0, len(digests), _DIGEST_BYTES)}
         return self._settled[day]
 
-    def keep_only_fingerprints(self, shown: set[str], replayable: set[str]) -> None:
-        """A fingerprint that no statement has needs no plan, and one that no edge shows either is forgotten."""
-        replayable = replayable | {
-            _decode_statement(body).fingerprint for body in self._connection.scalars(self._bodies)
-        }
-        mine = fingerprints.c.namespace == self._namespace
-        stored = self._connection.execute(
-            select(fingerprints.c.shape, fingerprints.c.plan.is_not(None)).where(mine)
-        ).all()
-        idle = {fingerprint: has_plan for fingerprint, has_plan in stored if fingerprint not in replayable}
-        for batch in batches(idle.keys() - shown):
-            self._connection.execute(delete(fingerprints).where(mine, fingerprints.c.shape.in_(batch)))
-        for batch in batches(
-            fingerprint for fingerprint, has_plan in idle.items() if has_plan and fingerprint in shown
-        ):
-            self._connection.execute(
-                update(fingerprints).where(mine, fingerprints.c.shape.in_(batch)).values(plan=None)
-            )
+    def keep_only_fingerprints(self, shown: set[str], pending: set[str]) -> None:
+        """Drops the plans that no statement needs, and also their texts unless they are among `shown`."""
+        in_use = pending | {_decode_statement(body).fingerprint for body in self._connection.scalars(self._bodies)}
+        idle = set(self.fingerprints()) - in_use
+        for batch in batches(idle - shown):
+            self._connection.execute(delete(fingerprints).where(self._my_fingerprints, fingerprints.c.shape.in_(batch)))
+        planned = update(fingerprints).where(self._my_fingerprints, fingerprints.c.plan.is_not(None))
+        for batch in batches(idle & shown):
+            self._connection.execute(planned.where(fingerprints.c.shape.in_(batch)).values(plan=None, canonical=None))
 
 
-def fingerprint_texts(ledger: Ledger, namespaces: Iterable[str], keys: Iterable[str]) -> dict[str, str]:
-    query = select(fingerprints.c.shape, fingerprints.c.text).where(fingerprints.c.namespace.in_(list(namespaces)))
-    return {
-        fingerprint: text
-        for batch in batches(set(keys))
-        for fingerprint, text in ledger.connection.execute(query.where(fingerprints.c.shape.in_(batch)))
-    }
+def is_readable(plan: bytes) -> bool:
+    """Whether today's classes take in all of a plan that other code made. Decoding alone skips unknown fields."""
+    try:
+        return msgspec.msgpack.encode(_decode_plan(plan)) == plan
+    except msgspec.DecodeError:
+        return False
 
 
 def _digest(query_id: str) -> bytes:

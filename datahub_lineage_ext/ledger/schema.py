@@ -19,7 +19,10 @@ fingerprints = Table(
     Column("namespace", Text, primary_key=True),
     Column("shape", Text, primary_key=True),
     Column("text", Text, nullable=False),
+    # A cache, and no part of the format. `version` names the code that made it, and `canonical` is its source.
     Column("plan", LargeBinary),
+    Column("version", Text, nullable=False, server_default=""),
+    Column("canonical", Text),
 )
 
 # The statements within the replay horizon.

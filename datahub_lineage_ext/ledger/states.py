@@ -20,7 +20,7 @@ from datahub_lineage_ext.replay.state import NameState, ReviewState, Session, Sn
 
 T = TypeVar("T", NameState, Session, ReviewState)
 
-_KINDS: dict[type, str] = {NameState: "name", Session: "session", ReviewState: "review"}
+KINDS: dict[type, str] = {NameState: "name", Session: "session", ReviewState: "review"}
 _SEPARATOR = "\x1f"
 
 
@@ -42,7 +42,7 @@ class StateStore:
     @cached_property
     def _keys(self) -> dict[str, set[str]]:
         """Most look-ups are for something new, and this answers them without a query."""
-        keys: dict[str, set[str]] = {kind: set() for kind in _KINDS.values()}
+        keys: dict[str, set[str]] = {kind: set() for kind in KINDS.values()}
         for kind, key in self._connection.execute(select(states.c.kind, states.c.key).where(self._mine).distinct()):
             keys[kind].add(key)
         return keys
@@ -60,7 +60,7 @@ class StateStore:
         return self._get(ReviewState, fingerprint)
 
     def _get(self, record_type: type[T], key: str) -> T | None:
-        kind = _KINDS[record_type]
+        kind = KINDS[record_type]
         body = self._connection.scalar(self._latest, {"kind": kind, "key": key}) if key in self._keys[kind] else None
         return decode(body, record_type) if body else None
 
@@ -83,8 +83,13 @@ class StateStore:
     def every_version(self, record_type: type[T]) -> Iterator[T]:
         return self._select(record_type)
 
+    def pending_fingerprints(self) -> set[str]:
+        """Those of the statements in open transactions, at any checkpoint."""
+        sessions = self.every_version(Session)
+        return {action.statement.fingerprint for session in sessions for action in session.pending or ()}
+
     def _select(self, record_type: type[T], *conditions: Any) -> Iterator[T]:
-        query = select(states.c.body).where(self._mine, states.c.kind == _KINDS[record_type], *conditions)
+        query = select(states.c.body).where(self._mine, states.c.kind == KINDS[record_type], *conditions)
         return (decode(body, record_type) for body in self._connection.scalars(query) if body)
 
     def snapshots(self, until: int | None = None) -> Iterator[Snapshot]:
@@ -159,7 +164,7 @@ class StateStore:
             (Session, lambda session: session.last_active < sessions_before),
             (ReviewState, lambda review: review.last_seen < reviews_before),
         ):
-            settled = (self._mine, states.c.kind == _KINDS[record_type], states.c.epoch == 0)
+            settled = (self._mine, states.c.kind == KINDS[record_type], states.c.epoch == 0)
             rows = self._connection.execute(select(states.c.key, states.c.body).where(*settled)).all()
             over = (key for key, body in rows if not body or is_over(decode(body, record_type)))
             for batch in batches(over):

@@ -24,4 +24,5 @@ class Checkpoints(NamedTuple):
         if time < self.horizon:
             return 0
         span = DAY if time >= self.newest_day - DAY else _WEEK
-        return time // span * span
+        # An upgrade may have moved the horizon to the middle of a day.
+        return max(self.horizon, time // span * span)

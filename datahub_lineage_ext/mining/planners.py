@@ -38,7 +38,9 @@ class Planners(ExitStack):
 
     def __init__(self, platform: Platform, workers: int = 1, dask_scheduler: str | None = None) -> None:
         super().__init__()
-        self._platform = platform
+        self.platform = platform
+        # The jobs that hung or crashed the parser.
+        self.given_up: set[Job] = set()
         self._workers = workers
         self._dask_scheduler = dask_scheduler
 
@@ -52,7 +54,7 @@ class Planners(ExitStack):
 
     def _plan_tame(self, jobs: list[Job]) -> list[bytes]:
         if not self._dask_scheduler and self._workers == 1:
-            return plan_chunk(self._platform, jobs)
+            return plan_chunk(self.platform, jobs)
         chunks = list(batches(jobs, _CHUNK))
         if self._dask_scheduler:
             return self._plan_on_cluster(chunks)
@@ -66,7 +68,7 @@ class Planners(ExitStack):
         return plans
 
     def _plan_on_cluster(self, chunks: list[list[Job]]) -> list[bytes]:
-        futures = [self._cluster.submit(plan_chunk, self._platform, chunk, pure=False) for chunk in chunks]
+        futures = [self._cluster.submit(plan_chunk, self.platform, chunk, pure=False) for chunk in chunks]
         try:
             return [plan for future in futures for plan in future.result(timeout=_DASK_CHUNK_SECONDS)]
         except Exception as error:
@@ -88,10 +90,11 @@ class Planners(ExitStack):
                 break
             except (ProcessExpired, MemoryError):
                 continue
-        return msgspec.msgpack.encode(give_up(job.text, self._platform, reason))
+        self.given_up.add(job)
+        return msgspec.msgpack.encode(give_up(job.text, self.platform, reason))
 
     def _schedule(self, jobs: Sequence[Job]) -> Future:
-        return self._pool.schedule(plan_chunk, args=[self._platform, jobs], timeout=PARSE_SECONDS)
+        return self._pool.schedule(plan_chunk, args=[self.platform, jobs], timeout=PARSE_SECONDS)
 
     @cached_property
     def _pool(self) -> ProcessPool:

@@ -1,8 +1,8 @@
-"""Keeps the ledger's size in step with the estate, not with the length of its history."""
+"""Keeps the ledger's size in step with the number of tables, not with the length of the log."""
 
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.journal import LedgerJournal
-from datahub_lineage_ext.ledger.records.mining import EDGE_DECISIONS, VARIABLES, Progress
+from datahub_lineage_ext.ledger.records.mining import EDGE_DECISIONS, REVIEW_DECISIONS, VARIABLES, Progress
 from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.replay.metastore import SESSION_IDLE_LIMIT
 from datahub_lineage_ext.replay.state import NameState, ReviewState, Session
@@ -28,19 +28,22 @@ def compact(ledger: Ledger, journal: LedgerJournal, store: StateStore, progress:
     _sweep(ledger, journal, store)
 
 
+def decided_fingerprints(ledger: Ledger) -> set[str]:
+    on_edges = {decision.fingerprint for decision in ledger.store(EDGE_DECISIONS).all().values()}
+    return on_edges.union(ledger.store(REVIEW_DECISIONS).all())
+
+
 def _sweep(ledger: Ledger, journal: LedgerJournal, store: StateStore) -> None:
     """Removes the contents and fingerprints that nothing refers to any more."""
     reached = {snapshot.content for snapshot in store.snapshots() if snapshot.content}
     shown = {review.fingerprint for review in store.every_version(ReviewState)}
-    shown.update(decision.fingerprint for decision in ledger.store(EDGE_DECISIONS).all().values())
-    replayable: set[str] = set()
+    shown |= decided_fingerprints(ledger)
     for state in store.every_version(NameState):
         tables = (state.table, *(dropped.table for dropped in state.recoverable))
         reached.update(table.content for table in tables if table)
         shown.update(sighting.fingerprint for sighting in state.sightings.values())
     for session in store.every_version(Session):
         reached.update(table.content for table in session.temporary.values())
-        replayable.update(action.statement.fingerprint for action in session.pending or ())
     waiting = list(reached)
     while waiting:
         batch, waiting = waiting[-500:], waiting[:-500]
@@ -49,4 +52,4 @@ def _sweep(ledger: Ledger, journal: LedgerJournal, store: StateStore) -> None:
             waiting += set(feed.versions) - reached
             reached.update(feed.versions)
     store.keep_only_contents(reached)
-    journal.keep_only_fingerprints(shown, replayable)
+    journal.keep_only_fingerprints(shown, store.pending_fingerprints())

@@ -4,8 +4,10 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 from datahub_lineage_ext.catalog.tables import CatalogTables
+from datahub_lineage_ext.code_version import code_version
 from datahub_lineage_ext.config import AdhocLineageConfig
 from datahub_lineage_ext.ledger.codec import to_record
 from datahub_lineage_ext.ledger.database import Ledger
@@ -21,11 +23,13 @@ from datahub_lineage_ext.logs.entries import BadRow
 from datahub_lineage_ext.logs.reader import LogReader, ReadContext
 from datahub_lineage_ext.mining.checkpoints import Checkpoints
 from datahub_lineage_ext.mining.intake import Intake, Row
+from datahub_lineage_ext.mining.plan_cache import PlanCache
 from datahub_lineage_ext.mining.planners import Planners
 from datahub_lineage_ext.mining.retention import compact
 from datahub_lineage_ext.mining.schemas import TodaysSchemas
 from datahub_lineage_ext.mining.staging import Staging
 from datahub_lineage_ext.mining.tally import Tally
+from datahub_lineage_ext.mining.upgrade import Upgrade
 from datahub_lineage_ext.names import TableName, fold
 from datahub_lineage_ext.replay.metastore import Metastore
 from datahub_lineage_ext.replay.replayer import Replayer
@@ -66,7 +70,7 @@ class Mining:
         self._defaults = defaults_of(config)
         self._store = StateStore(ledger, self._key)
         self._progress = ledger.store(PROGRESS).get(self._key) or Progress(namespace=to_record(config.namespace))
-        self._tally = Tally(set(ledger.store(REVIEW_DECISIONS).all()))
+        self._tally = Tally()
         self._last_logged = time.monotonic()
 
     def run(self, open_log: Callable[[ReadContext], LogReader]) -> MiningResult:
@@ -87,25 +91,25 @@ class Mining:
                 self._store.replace_inventory(inventory)
                 progress.inventory_at = reader.inventory_at
             schemas = TodaysSchemas(self._catalog, self._store.inventory(), progress.inventory_at)
-            staging = self._stage(intake, journal, planners, schemas)
-            if staging.earliest is not None:
-                self._replay(journal, schemas, staging.earliest, staging.latest)
+            plans = PlanCache(self._ledger, journal, planners)
+            if upgraded := progress.version != code_version():
+                self._upgrade(journal, plans)
+            staging = self._stage(intake, journal, plans, schemas)
+            starts = [] if staging.earliest is None else [staging.earliest]
+            if (upgraded or plans.changed) and progress.replayed_to is not None:
+                starts += islice((s.time for s in journal.all() if upgraded or s.fingerprint in plans.changed), 1)
+            if starts:
+                self._replay(journal, schemas, min(starts), staging.latest)
                 compact(self._ledger, journal, self._store, progress, config.history_days)
             self._store.add_reads(intake.last_reads())
-            covered = reader.covered if reader.covered is not None else filter(None, [intake.period])
-            progress.periods = _joined([*progress.periods, *covered])
-            progress.namespace, progress.last_run = to_record(config.namespace), self._now
-            progress.cursors[config.log.type] = reader.cursor
-            if config.keep_literals:
-                progress.unredacted = config.platform
-            self._ledger.store(PROGRESS).put({self._key: progress})
+            self._save_progress(reader, intake)
         if too_old := self._tally.counts["too_old"]:
             self._warn(
                 "Rows older than the replay horizon were left out",
                 f"{too_old} rows lie before {iso(progress.settled_before or 0)}. To take them in, run "
                 "`lineage-audit rebuild` and then ingest the whole log again.",
             )
-        return MiningResult(self._tally.rows, self._tally.outcomes(), staging.new_fingerprints)
+        return MiningResult(self._tally.rows, self._tally.outcomes(), plans.parsed)
 
     def _read(self, reader: LogReader) -> Intake:
         def on_bad_row(row: BadRow) -> None:
@@ -118,7 +122,19 @@ class Mining:
                 self._show_progress("Read %d rows", count)
         return intake
 
-    def _stage(self, intake: Intake, journal: LedgerJournal, planners: Planners, schemas: TodaysSchemas) -> Staging:
+    def _upgrade(self, journal: LedgerJournal, plans: PlanCache) -> None:
+        progress = self._progress
+        progress.version = code_version()
+        if start := Upgrade(self._config, self._ledger, journal, plans).run(self._now + DAY):
+            journal.settle(start)
+            progress.horizon = progress.settled_before = start
+            self._warn(
+                "Some stored statements cannot be parsed again",
+                f"The lineage from before {iso(start)} stays as the earlier release mined it, and late rows from "
+                "before then are left out. Each statement is parsed again when it recurs.",
+            )
+
+    def _stage(self, intake: Intake, journal: LedgerJournal, plans: PlanCache, schemas: TodaysSchemas) -> Staging:
         metastore, defaults, staged = Metastore(self._store, schemas), self._defaults, 0
 
         def is_known_name(row: Row, parts: tuple[str, ...]) -> bool:
@@ -137,7 +153,7 @@ class Mining:
 
         variables = self._ledger.store(VARIABLES, self._key)
         staging = Staging(
-            self._config, journal, planners, variables, is_known_name, self._tally, self._progress.settled_before
+            self._config, journal, plans, variables, is_known_name, self._tally, self._progress.settled_before
         )
         staging.run(intake, on_batch)
         return staging
@@ -158,9 +174,11 @@ class Mining:
                 store.merge_epoch(epoch, checkpoints.before(epoch))
 
         metastore = Metastore(store, schemas)
+        self._tally.decided.update(self._ledger.store(REVIEW_DECISIONS).all())
         replayer = Replayer(metastore, journal, self._defaults, self._tally.report)
         total, done = journal.count_since(earliest), 0
         for page in journal.pages_since(earliest):
+            journal.load_plans({statement.fingerprint for statement in page if statement.kind == "effect"})
             self._catalog.prefetch(replayer.likely_names(page))
             epoch = checkpoints.before(page[0].time)
             for statement in page:
@@ -174,6 +192,16 @@ class Mining:
             self._show_progress("Replayed %d of %d statements", done, total)
         progress.newest_day, progress.horizon = checkpoints
         progress.last_script = replayer.last_script_time or progress.last_script
+
+    def _save_progress(self, reader: LogReader, intake: Intake) -> None:
+        config, progress = self._config, self._progress
+        covered = reader.covered if reader.covered is not None else filter(None, [intake.period])
+        progress.periods = _joined([*progress.periods, *covered])
+        progress.namespace, progress.last_run = to_record(config.namespace), self._now
+        progress.cursors[config.log.type] = reader.cursor
+        if config.keep_literals:
+            progress.unredacted = config.platform
+        self._ledger.store(PROGRESS).put({self._key: progress})
 
     def _show_progress(self, message: str, *values: int) -> None:
         if time.monotonic() - self._last_logged >= _PROGRESS_SECONDS:

@@ -11,12 +11,13 @@ from msgspec.structs import replace
 
 from datahub_lineage_ext.config import AdhocLineageConfig
 from datahub_lineage_ext.ledger.bulk import batches
-from datahub_lineage_ext.ledger.journal import LedgerJournal, StoredQuery
+from datahub_lineage_ext.ledger.journal import LedgerJournal
 from datahub_lineage_ext.ledger.records.mining import VariableChange
 from datahub_lineage_ext.ledger.store import RecordStore
 from datahub_lineage_ext.logs.origin import OriginClassifier
 from datahub_lineage_ext.mining.intake import OUTCOME_OF, Intake, Row
-from datahub_lineage_ext.mining.planners import Job, Planners
+from datahub_lineage_ext.mining.plan_cache import CUT, PlanCache, QueryText
+from datahub_lineage_ext.mining.planners import Job
 from datahub_lineage_ext.mining.tally import Tally
 from datahub_lineage_ext.mining.variables import SessionVariables
 from datahub_lineage_ext.replay.results import RESULT_TAIL
@@ -29,7 +30,6 @@ from datahub_lineage_ext.times import HOUR
 _OPEN_SESSION = 4 * HOUR
 _BATCH = 1000
 _MOST_REMEMBERED_ROWS = 200
-_MOST_STORED_CHARACTERS = 200_000
 _QUOTED = re.compile(r"'([^'\s]+)'")
 
 
@@ -46,7 +46,7 @@ class _Candidate(NamedTuple):
 class Staging:
     config: AdhocLineageConfig
     journal: LedgerJournal
-    planners: Planners
+    plans: PlanCache
     variables: RecordStore[list[VariableChange]]
     is_known_name: Callable[[Row, tuple[str, ...]], bool]
     tally: Tally
@@ -54,7 +54,6 @@ class Staging:
     # The span of the statements that this run added or changed.
     earliest: int | None = None
     latest: int = 0
-    new_fingerprints: int = 0
 
     def __post_init__(self) -> None:
         self._classifier = OriginClassifier(self.config.origins)
@@ -114,14 +113,14 @@ class Staging:
     def _store(self, batch: list[_Candidate], intake: Intake) -> None:
         known = self.journal.statements(candidate.row.query_id for candidate in batch)
         changed: dict[str, Statement] = {}
-        fingerprints: dict[str, tuple[_Candidate, str]] = {}
+        texts: dict[str, QueryText] = {}
         for candidate in batch:
             row = candidate.row
             earlier = known.get(row.query_id)
             if earlier and self._is_another_statement(candidate, earlier):
                 row.query_id = f"{row.query_id}@{row.time}"
                 earlier = known.get(row.query_id) or self.journal.statement(row.query_id)
-            statement = self._statement(candidate, earlier, fingerprints)
+            statement = self._statement(candidate, earlier, texts)
             if intake.is_replayed(row.kind, row.entry):
                 self._count(row, earlier, statement)
             if statement:
@@ -129,7 +128,7 @@ class Staging:
                 first = min(statement.time, (earlier or statement).time)
                 self.earliest = first if self.earliest is None else min(first, self.earliest)
                 self.latest = max(self.latest, statement.time)
-        self._store_fingerprints(fingerprints)
+        self.plans.add(texts)
         self.journal.add(changed.values())
 
     def _is_another_statement(self, candidate: _Candidate, earlier: Statement) -> bool:
@@ -156,7 +155,7 @@ class Staging:
             self.tally.await_replay(statement)
 
     def _statement(
-        self, candidate: _Candidate, earlier: Statement | None, fingerprints: dict[str, tuple[_Candidate, str]]
+        self, candidate: _Candidate, earlier: Statement | None, texts: dict[str, QueryText]
     ) -> Statement | None:
         """What the journal should now hold for the row, or None if it adds nothing."""
         row = candidate.row
@@ -169,12 +168,11 @@ class Staging:
         statement.reported = reported
         if row.kind in ("effect", "read"):
             fingerprint = fingerprint_of(candidate.text, self.config.platform)
-            statement.fingerprint = f"{fingerprint.key}-cut" if statement.truncated else fingerprint.key
-            if candidate.needs_plan or statement.fingerprint not in fingerprints:
-                fingerprints[statement.fingerprint] = (
-                    candidate,
-                    candidate.text if self.config.keep_literals else fingerprint.redacted,
-                )
+            statement.fingerprint = fingerprint.key + CUT * statement.truncated
+            if candidate.needs_plan or statement.fingerprint not in texts:
+                shown = candidate.text if self.config.keep_literals else fingerprint.redacted
+                job = Job(candidate.text, statement.truncated) if candidate.needs_plan else None
+                texts[statement.fingerprint] = QueryText(fingerprint, shown, job)
         if row.kind in ("effect", "witness"):
             statement.origin = self._classifier.classify(row.entry)
         if not self._is_allowed(statement.user):
@@ -185,23 +183,6 @@ class Staging:
         if user not in self._allowed_users:
             self._allowed_users[user] = self.config.user_pattern.allowed(user)
         return self._allowed_users[user]
-
-    def _store_fingerprints(self, fingerprints: dict[str, tuple[_Candidate, str]]) -> None:
-        planned = self.journal.planned(fingerprints)
-        jobs = {
-            key: Job(candidate.text, candidate.row.entry.truncated)
-            for key, (candidate, _) in fingerprints.items()
-            if candidate.needs_plan and not planned.get(key)
-        }
-        plans = dict(zip(jobs, self.planners.plan(list(jobs.values())), strict=True))
-        self.new_fingerprints += len(plans)
-        self.journal.add_fingerprints(
-            {
-                key: StoredQuery(text[:_MOST_STORED_CHARACTERS].replace("\0", " "), plans.get(key))
-                for key, (_, text) in fingerprints.items()
-                if key in plans or key not in planned
-            }
-        )
 
 
 def _tells_more(row: Row, earlier: Statement) -> bool:

@@ -17,10 +17,11 @@ _RANK = {outcome: rank for rank, outcome in enumerate(_PRECEDENCE)}
 
 
 class Tally:
-    def __init__(self, decided_fingerprints: set[str]) -> None:
+    def __init__(self) -> None:
         self.rows = 0
         self.counts: Counter[Outcome] = Counter()
-        self._decided_fingerprints = decided_fingerprints
+        # The fingerprints whose review a person has closed.
+        self.decided: set[str] = set()
         self._replayed: dict[str, Outcome] = {}
 
     def await_replay(self, statement: Statement) -> None:
@@ -29,7 +30,7 @@ class Tally:
     def report(self, statement: Statement, outcome: Outcome) -> None:
         """Replay also reports the statements of earlier runs that it goes over again; those do not count."""
         earlier = self._replayed.get(statement.query_id)
-        if outcome == "manual_review" and statement.fingerprint in self._decided_fingerprints:
+        if outcome == "manual_review" and statement.fingerprint in self.decided:
             outcome = "no_lineage"
         if earlier and (earlier == "awaiting_commit" or _RANK[outcome] > _RANK[earlier]):
             self._replayed[statement.query_id] = outcome

@@ -7,15 +7,23 @@ from datahub.ingestion.api.workunit import MetadataWorkUnit
 
 from datahub_lineage_ext.catalog import marks
 from datahub_lineage_ext.catalog.records import EVERY_ASPECT, Record
+from datahub_lineage_ext.code_version import code_version
+from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.evidence.model import DROP_GRACE
 from datahub_lineage_ext.ledger.bulk import batches
-from datahub_lineage_ext.ledger.records.publishing import FIRST_PUBLISHED, PUBLISHED, Published
+from datahub_lineage_ext.ledger.records.publishing import FIRST_PUBLISHED, PUBLISHED, QUERIES_MASKED, Published
 from datahub_lineage_ext.publish import datasets, tags
 from datahub_lineage_ext.publish.difference import LineageDifference, Retractions
 from datahub_lineage_ext.publish.edges import LINEAGE, LineageChange, lineage_proposal
 from datahub_lineage_ext.publish.proposals import Proposal, set_removed
 from datahub_lineage_ext.publish.published import NOTHING_PUBLISHED
-from datahub_lineage_ext.publish.queries import QUERY_ASPECTS, WantedQuery, query_proposals, wanted_queries
+from datahub_lineage_ext.publish.queries import (
+    QUERY_ASPECTS,
+    WantedQuery,
+    query_proposals,
+    redact_again,
+    wanted_queries,
+)
 from datahub_lineage_ext.publish.request import PublishRequest
 from datahub_lineage_ext.publish.wanted import Target, find_targets
 
@@ -58,7 +66,11 @@ class _Publisher:
         self._store = request.ledger.store(PUBLISHED, request.namespace.key)
         self._published = self._store.all()
         self._first_run = request.ledger.store(FIRST_PUBLISHED).get(request.namespace.key) is None
+        log = request.evidence.logs.get(request.namespace.key)
+        # Until a log has been mined after a rebuild, its silence about our edges proves nothing.
+        self._awaits_log = bool(log and not log.mined and not self._first_run)
         self._tags_in_use: set[str] = set()
+        self._queries_in_use: set[str] = set()
 
     def proposals(self) -> Iterator[Proposal]:
         request = self._request
@@ -79,6 +91,7 @@ class _Publisher:
         for plans in batches(losing, _BATCH):
             yield from self._carry_out(plans)
         yield from tags.define_tags(request.catalog, {tag: tags.DESCRIPTIONS[tag] for tag in sorted(self._tags_in_use)})
+        yield from self._redact_old_queries()
         if self._counts.datasets_over_cap:
             request.warn(
                 "Too many new datasets",
@@ -88,8 +101,27 @@ class _Publisher:
         if self._first_run:
             request.ledger.store(FIRST_PUBLISHED).put({request.namespace.key: request.now})
 
+    def _redact_old_queries(self) -> Iterator[Proposal]:
+        """After an upgrade. A sink confirms nothing, so this repeats until a run finds none to change."""
+        request, key = self._request, self._request.namespace.key
+        checked, changed = request.ledger.store(QUERIES_MASKED), 0
+        if checked.get(key) == code_version():
+            return
+        if checked.get(key) or not self._first_run:
+            tables = {urn for urn, table in request.evidence.tables.items() if table.namespace == key}
+            try:
+                for proposal in redact_again(request, tables.union(self._published), self._queries_in_use):
+                    changed += 1
+                    yield proposal
+            except LineageError as error:
+                request.warn("Old queries were not redacted again", str(error))
+                return
+        self._counts.queries_written += changed
+        if not changed:
+            checked.put({key: code_version()})
+
     def _plan_batch(self, targets: list[Target]) -> list[_DatasetUpdate]:
-        """Also records the claims, which must be safe before any write leaves."""
+        """Also records what is about to be published, which must be stored before any write leaves."""
         records = self._read(targets)
         plans = [self._plan(target, records.get(target.urn)) for target in targets]
         urns = [urn for plan in plans for urn in (*plan.queries, *plan.published.queries)]
@@ -132,6 +164,9 @@ class _Publisher:
             self._counts.edges_skipped += len(target.wanted)
             target = Target(target.urn, target.table, target.observed)
         difference = LineageDifference(target, record, published, self._request)
+        retractions = difference.retractions(first_run=self._first_run)
+        # If the ledger knows nothing of the table, the dataset goes only once all our edges into it do.
+        may_delete = ours and (target.table is not None or retractions.edges.issuperset(difference.our_edges))
         return _DatasetUpdate(
             target=target,
             record=record,
@@ -139,9 +174,9 @@ class _Publisher:
             ours=ours,
             difference=difference,
             change=difference.additions(),
-            retractions=difference.retractions(first_run=self._first_run),
+            retractions=retractions,
             queries=wanted_queries(target),
-            deleting=ours and self._is_due_for_deletion(target, record, published),
+            deleting=may_delete and self._is_due_for_deletion(target, record, published),
         )
 
     def _may_create(self) -> bool:
@@ -156,7 +191,7 @@ class _Publisher:
 
     def _is_due_for_deletion(self, target: Target, record: Record, published: Published) -> bool:
         if target.table is None:
-            # Late rows have shown that the name meant another table, or a temporary one.
+            # Late rows, an upgrade or a rebuild have shown that the name meant another table, or a temporary one.
             is_gone = published.created and datasets.is_ours(record)
         else:
             dropped_at = target.table.dropped_at
@@ -171,9 +206,12 @@ class _Publisher:
     def _may_retract(self, losses: int, published: int) -> bool:
         config = self._request.config
         limit = max(config.max_retractions, config.max_retraction_share * published)
-        if losses <= limit or config.allow_mass_retraction:
+        if not losses or (not self._awaits_log and (losses <= limit or config.allow_mass_retraction)):
             return True
         self._counts.retractions_withheld = losses
+        if self._awaits_log:
+            self._request.warn("Nothing was retracted", "No statement has been mined since the rebuild.")
+            return False
         self._request.warn(
             "Mass retraction stopped",
             f"This run would retract {losses} edges or datasets, with {published} edges published, so it retracts "
@@ -221,7 +259,7 @@ class _Publisher:
         if target.needs_review:
             add.append(marks.REVIEW_TAG)
             self._counts.review_tags_added += marks.REVIEW_TAG not in tags.tags_on(record)
-        elif plan.published.review_tag:
+        elif plan.published.review_tag and not self._awaits_log:
             remove.append(marks.REVIEW_TAG)
             self._counts.review_tags_removed += marks.REVIEW_TAG in tags.our_tags_on(record)
         self._tags_in_use.update(add)
@@ -232,6 +270,7 @@ class _Publisher:
         in_use = plan.difference.queries_after(plan.change)
         for urn, query in plan.queries.items():
             if urn in in_use:
+                self._queries_in_use.add(urn)
                 sql = statements.get(query.fingerprint) if query.may_show_sql else None
                 changes = list(query_proposals(query, sql, plan.stored_queries.get(urn)))
                 self._counts.queries_written += bool(changes)

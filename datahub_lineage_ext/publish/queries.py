@@ -1,15 +1,17 @@
 """Query entities. DataHub's UI shows an edge's query and none of its properties, so the confidence is repeated here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 
 from datahub_lineage_ext.catalog import marks
 from datahub_lineage_ext.catalog.records import Json, Record
 from datahub_lineage_ext.catalog.urns import display_name
 from datahub_lineage_ext.evidence.model import ObservedEdge
+from datahub_lineage_ext.ledger.bulk import batches
 from datahub_lineage_ext.publish import proposals
 from datahub_lineage_ext.publish.difference import REFRESH_AFTER
 from datahub_lineage_ext.publish.proposals import Proposal
+from datahub_lineage_ext.publish.request import PublishRequest
 from datahub_lineage_ext.publish.wanted import Target, author, format_confidence
 from datahub_lineage_ext.replay.statement import DENIED
 
@@ -54,6 +56,22 @@ def query_proposals(query: WantedQuery, sql: str | None, stored: Record | None) 
         yield proposals.upsert(query.urn, "querySubjects", {"subjects": [{"entity": urn} for urn in subjects]})
     if stored and stored.removed:
         yield proposals.set_removed(query.urn, False)
+
+
+def redact_again(request: PublishRequest, downstreams: Set[str], rewritten: Set[str]) -> Iterator[Proposal]:
+    """For our queries into `downstreams` that this run has not `rewritten`. Soft-deleted ones can still be read."""
+    catalog, redact = request.catalog, request.redact
+    if redact is None:
+        return
+    found = (record.urn for record in catalog.scan(["query"], []))
+    for urns in batches(urn for urn in found if marks.is_our_query(urn) and urn not in rewritten):
+        for record in catalog.fetch(urns, QUERY_ASPECTS).values():
+            properties, subjects = record.aspects.get("queryProperties"), record.entries("querySubjects", "subjects")
+            if properties and subjects and subjects[-1]["entity"] in downstreams:
+                statement = properties["statement"]
+                if (sql := redact(statement["value"])) != statement["value"]:
+                    redacted = properties | {"statement": statement | {"value": sql}}
+                    yield proposals.upsert(record.urn, "queryProperties", redacted)
 
 
 def _properties(query: WantedQuery, sql: str | None) -> Json:

@@ -52,3 +52,5 @@ class PublishRequest:
     now: int
     # Whether the catalog is a live server. Writes then carry version checks, and a missing aspect is created whole.
     on_server: bool
+    # Redacts SQL by today's rules; None if the recipe keeps literals.
+    redact: Callable[[str], str] | None = None

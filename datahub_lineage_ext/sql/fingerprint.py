@@ -28,6 +28,7 @@ _MAX_CACHED_LENGTH = 10_000
 class Fingerprint(NamedTuple):
     key: str
     redacted: str
+    canonical: str
 
 
 class InnerSql(NamedTuple):
@@ -39,7 +40,8 @@ class InnerSql(NamedTuple):
 
 def fingerprint_of(text: str, platform: Platform) -> Fingerprint:
     canonical, redacted = _masked_text(text, platform)
-    return Fingerprint(blake2b(canonical.encode(errors="surrogatepass"), digest_size=12).hexdigest(), redacted)
+    key = blake2b(canonical.encode(errors="surrogatepass"), digest_size=12).hexdigest()
+    return Fingerprint(key, redacted, canonical)
 
 
 def canonical_text(text: str, platform: Platform) -> str:

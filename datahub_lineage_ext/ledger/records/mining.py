@@ -36,6 +36,8 @@ class Progress(Struct, kw_only=True):
     swept_at: int | None = None
     # The dialect of its stored SQL, once any run has stored that with its literals.
     unredacted: Platform | None = None
+    # The version of the code that last masked, planned and replayed it.
+    version: str = ""
 
 
 class InventoryTable(Struct, frozen=True, omit_defaults=True):

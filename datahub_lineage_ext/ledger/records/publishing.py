@@ -56,5 +56,6 @@ class Entry(Struct):
 
 PUBLISHED = RecordSet("claims/{}", Published)  # by downstream URN
 FIRST_PUBLISHED = RecordSet("first_published", int)  # a time, by namespace key
+QUERIES_MASKED = RecordSet("queries_masked", str)  # the code version that last checked them, by namespace key
 PRUNE_RUNS = RecordSet("prune.runs", PruneRun)  # by number
 PRUNE_ENTRIES = RecordSet("prune.journal/{}", Entry)  # in the order of writing

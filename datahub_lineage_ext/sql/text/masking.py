@@ -75,8 +75,8 @@ def masked(sql: Sql, edits: Iterable[Edit] = (), *, keep_values: bool = False) -
             done = edit.end
     masker.mask(done, end)
     # A text that was cut inside quotes stays recognisably so.
-    tail = " '" if end < len(sql.text) else ""
-    return Masked("".join(masker.canonical) + tail, "".join(masker.redacted) + tail)
+    texts = "".join(masker.canonical), "".join(masker.redacted)
+    return Masked(*(text.removesuffix(" ") + " '" for text in texts)) if end < len(sql.text) else Masked(*texts)
 
 
 class _Masker:
