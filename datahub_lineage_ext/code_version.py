@@ -5,16 +5,12 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parent
-_SOURCES = ("sql", "replay", "warehouses", "logs", "mining", "names.py", "confidence.py")
-
-
-def source_files() -> list[Path]:
-    paths = (_PACKAGE / name for name in _SOURCES)
-    return sorted(file for path in paths for file in (path.rglob("*.py") if path.is_dir() else [path]))
+# These only use what was mined. Any other part of the package counts.
+_READERS = ("audit", "cli", "dashboard", "gate", "graph", "impact", "openlineage", "prune", "publish")
 
 
 @cache
-def code_version() -> str:
-    code = b"".join(file.read_bytes() for file in source_files())
+def code_version(package: Path = Path(__file__).parent) -> str:
+    files = (file for file in sorted(package.rglob("*.py")) if file.relative_to(package).parts[0] not in _READERS)
+    code = b"".join(file.read_bytes() for file in files)
     return hashlib.blake2b(code + version("sqlglot").encode(), digest_size=8).hexdigest()

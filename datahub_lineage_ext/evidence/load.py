@@ -89,7 +89,7 @@ def _add_namespace(
         periods=progress.periods,
         last_run=progress.last_run,
         inventory_at=progress.inventory_at,
-        mined=progress.replayed_to is not None,
+        awaits_log=progress.awaits_log,
     )
     evidence.reviews += _open_reviews(evidence, key, reviews)
 

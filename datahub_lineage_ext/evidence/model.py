@@ -121,8 +121,8 @@ class LogCoverage(msgspec.Struct, kw_only=True):
     # When ingestion last ran, and when the warehouse's inventory was last read.
     last_run: int | None = None
     inventory_at: int | None = None
-    # Whether any statement has been replayed since the ledger was new or rebuilt.
-    mined: bool = True
+    # It was rebuilt and nothing has been mined since, so its silence about an edge proves nothing.
+    awaits_log: bool = False
 
 
 @dataclass

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+import msgspec
 from sqlalchemy import Connection, inspect
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
@@ -77,7 +78,11 @@ class Ledger:
         config.attributes["connection"] = self.connection
         with self.transaction():
             self._backend.serialize_migration(self.connection)
-            command.upgrade(config, FORMAT)
+            try:
+                command.upgrade(config, FORMAT)
+            except msgspec.DecodeError as error:
+                label = self._backend.label
+                raise LineageError(f"The ledger {label} has a damaged record, and was not migrated: {error}.") from None
 
     def _format(self) -> str | None:
         if not inspect(self.connection).has_table("ledger_format"):

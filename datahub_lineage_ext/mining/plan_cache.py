@@ -58,7 +58,7 @@ class PlanCache:
         earlier = {key: query.plan for key, query in self._journal.queries(jobs.keys() & versions.keys()).items()}
         rows = {key: StoredQuery(_shown(text)) for key, text in texts.items() if key not in versions}
         for (key, job), plan in zip(jobs.items(), self._planners.plan(list(jobs.values())), strict=True):
-            version, canonical = code_version(), _storable_canonical(texts[key].fingerprint, plan)
+            version, canonical = code_version(), storable_canonical(texts[key].fingerprint, plan)
             if job in self._planners.given_up:
                 self.given_up.add(key)
                 plan, version = earlier.get(key) or plan, ""
@@ -80,7 +80,7 @@ def _spaced(text: str) -> str:
     return " ".join(text.split())
 
 
-def _storable_canonical(fingerprint: Fingerprint, plan: bytes) -> str | None:
+def storable_canonical(fingerprint: Fingerprint, plan: bytes) -> str | None:
     """The canonical text keeps literals that may be names. It is stored only if the plan shows that they all are."""
     canonical, redacted = fingerprint.canonical, fingerprint.redacted
     if len(canonical) > MAX_CHARACTERS or "\0" in canonical:

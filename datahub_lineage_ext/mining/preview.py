@@ -47,7 +47,7 @@ def preview(text: str, config: AdhocLineageConfig, ledger: Ledger, catalog: Cata
     with Planners(config.platform) as planners:
         plan = planners.plan_text(text)
     store = StateStore(ledger, key)
-    metastore = Metastore(store, TodaysSchemas(catalog, store.inventory(), None))
+    metastore = Metastore(store, TodaysSchemas(catalog, ledger, store, None))
     replayer = Replayer(metastore, _OneStatement(plan), defaults_of(config), lambda statement, outcome: None)
     replayer.apply(Statement(_PREVIEW, now, _PREVIEW, fingerprint=_PREVIEW))
     evidence = Evidence()

@@ -18,6 +18,7 @@ from datahub_lineage_ext.ledger.records.mining import (
     VARIABLES,
     Progress,
 )
+from datahub_lineage_ext.ledger.records.publishing import FIRST_PUBLISHED
 from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.logs.entries import BadRow
 from datahub_lineage_ext.logs.reader import LogReader, ReadContext
@@ -69,7 +70,9 @@ class Mining:
         self._key = config.namespace.key
         self._defaults = defaults_of(config)
         self._store = StateStore(ledger, self._key)
-        self._progress = ledger.store(PROGRESS).get(self._key) or Progress(namespace=to_record(config.namespace))
+        self._progress = ledger.store(PROGRESS).get(self._key) or Progress(
+            namespace=to_record(config.namespace), awaits_log=self._key in ledger.store(FIRST_PUBLISHED).all()
+        )
         self._tally = Tally()
         self._last_logged = time.monotonic()
 
@@ -90,7 +93,7 @@ class Mining:
             if inventory is not None:
                 self._store.replace_inventory(inventory)
                 progress.inventory_at = reader.inventory_at
-            schemas = TodaysSchemas(self._catalog, self._store.inventory(), progress.inventory_at)
+            schemas = TodaysSchemas(self._catalog, self._ledger, self._store, progress.inventory_at)
             plans = PlanCache(self._ledger, journal, planners)
             if upgraded := progress.version != code_version():
                 self._upgrade(journal, plans)
@@ -199,6 +202,7 @@ class Mining:
         progress.periods = _joined([*progress.periods, *covered])
         progress.namespace, progress.last_run = to_record(config.namespace), self._now
         progress.cursors[config.log.type] = reader.cursor
+        progress.awaits_log &= not self._tally.saw_changes
         if config.keep_literals:
             progress.unredacted = config.platform
         self._ledger.store(PROGRESS).put({self._key: progress})

@@ -1,25 +1,30 @@
 """Today's schemas for replay: the warehouse's own inventory first, then the catalog."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from functools import cache
 
 from datahub_lineage_ext.catalog.tables import CatalogTables
-from datahub_lineage_ext.logs.entries import InventoryTable
+from datahub_lineage_ext.ledger.database import Ledger
+from datahub_lineage_ext.ledger.records.publishing import PUBLISHED, Published
+from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.sources import KnownColumns
 
 
 class TodaysSchemas:
-    def __init__(
-        self, catalog: CatalogTables, inventory: Mapping[TableName, InventoryTable], read_at: int | None
-    ) -> None:
+    def __init__(self, catalog: CatalogTables, ledger: Ledger, store: StateStore, read_at: int | None) -> None:
         self._catalog = catalog
-        self._inventory = inventory
+        self._inventory = store.inventory()
         self._read_at = read_at
+        self._published = cache(ledger.store(PUBLISHED, store.namespace).get)
         self._containers: dict[tuple[str, ...], list[TableName]] = {}
 
     def knows(self, name: TableName) -> bool:
         listed = self._inventory.get(name)
-        return listed.dropped_at is None if listed else self._catalog.knows(name)
+        if listed:
+            return listed.dropped_at is None
+        # A dataset that we created only repeats what an earlier replay made of this log.
+        return self._catalog.knows(name) and not (self._published(self._catalog.urn(name)) or Published()).created
 
     def columns(self, name: TableName) -> KnownColumns | None:
         listed = self._inventory.get(name)

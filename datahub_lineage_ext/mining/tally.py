@@ -24,6 +24,10 @@ class Tally:
         self.decided: set[str] = set()
         self._replayed: dict[str, Outcome] = {}
 
+    @property
+    def saw_changes(self) -> bool:
+        return bool(self._replayed or self.counts["witness"])
+
     def await_replay(self, statement: Statement) -> None:
         self._replayed[statement.query_id] = "no_lineage"
 

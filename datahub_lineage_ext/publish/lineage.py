@@ -67,8 +67,7 @@ class _Publisher:
         self._published = self._store.all()
         self._first_run = request.ledger.store(FIRST_PUBLISHED).get(request.namespace.key) is None
         log = request.evidence.logs.get(request.namespace.key)
-        # Until a log has been mined after a rebuild, its silence about our edges proves nothing.
-        self._awaits_log = bool(log and not log.mined and not self._first_run)
+        self._awaits_log = bool(log and log.awaits_log)
         self._tags_in_use: set[str] = set()
         self._queries_in_use: set[str] = set()
 

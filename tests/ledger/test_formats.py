@@ -5,18 +5,77 @@ from datetime import timedelta
 
 import pytest
 
-from datahub_lineage_ext.ledger.database import FORMAT
 from tests.support.estate import START
-from tests.support.frozen_ledger import FORMATS, LAST_DAY, thaw
+from tests.support.frozen_ledger import LAST_DAY, connect, tables_of, thaw
+from tests.support.postgres import postgres_server
+from tests.support.random_log import ledger_view
+from tests.support.stored_form import FORMATS
 
 
 def edges(*pairs):
     return {tuple(f"dw.work.{name}" for name in pair.split()) for pair in pairs}
 
 
-@pytest.fixture(params=sorted({FORMAT, *(path.stem for path in FORMATS.glob("*.json"))}))
-def estate(request, tmp_path):
-    return thaw(FORMATS / f"{request.param}.json", tmp_path)
+@pytest.fixture(scope="module")
+def postgres():
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def postgres_url(request):
+    if request.param == "sqlite":
+        return None
+    url = request.getfixturevalue("postgres").url()
+    with connect(url) as connection:
+        connection.exec_driver_sql("drop schema public cascade; create schema public")
+    return url
+
+
+@pytest.fixture(params=sorted(path.stem for path in FORMATS.glob("????.json")))
+def estate(request, tmp_path, postgres_url):
+    return thaw(FORMATS / f"{request.param}.json", tmp_path, postgres_url)
+
+
+def everything_in(estate):
+    with connect(estate.config["ledger"]) as connection:
+        return {name: set(connection.execute(table.select())) for name, table in tables_of(connection).items()}
+
+
+def test_the_first_ingestion_changes_nothing(estate):
+    before = ledger_view(estate.log({"query": "show tables", "session_id": "9"}, at=START))
+    assert estate.ingest().shapes_parsed > 0
+
+    assert ledger_view(estate) == before
+    # A person supplied an edge into it after the last ingestion.
+    assert all("unclear" in json.dumps(proposal) for proposal in estate.output())
+    assert estate.ingest().shapes_parsed == 0
+
+
+def test_a_migration_that_fails_leaves_the_ledger_as_it_was(postgres_url, tmp_path):
+    estate = thaw(FORMATS / "0001.json", tmp_path, postgres_url)
+    with connect(estate.config["ledger"]) as connection:
+        damaged = {"namespace": "z", "kind": "session", "key": "z", "epoch": 0, "body": b"\xc1"}
+        connection.execute(tables_of(connection)["states"].insert(), damaged)
+    before = everything_in(estate)
+
+    result = estate.audit("undo", "--list")
+    assert (result.exit_code, "was not migrated" in result.output) == (2, True)
+    assert everything_in(estate) == before
+
+
+def test_an_open_transaction_commits_without_its_old_steps(postgres_url, tmp_path):
+    estate = thaw(FORMATS / "0001.json", tmp_path, postgres_url)
+    assert b"Write" in b"".join(row.body or b"" for row in everything_in(estate)["states"])
+    with estate.workspace():
+        assert b"Write" not in b"".join(row.body or b"" for row in everything_in(estate)["states"])
+    with connect(estate.config["ledger"]) as connection:
+        # As if it had begun before the horizon, so that replay does not begin it again.
+        connection.exec_driver_sql("delete from statements where session = '2'")
+        connection.exec_driver_sql("update states set epoch = 0 where kind = 'session' and key = '2'")
+
+    estate.log({"query": "commit", "session_id": "2", "query_id": "new"}, at=LAST_DAY + timedelta(hours=1)).ingest()
+    assert edges("b loaded") <= estate.tables()
 
 
 def test_mining_goes_on_where_it_stopped(estate):

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
+from datahub_lineage_ext.source import AdhocLineageSource
 from tests.support.datahub_server import any_datahub, serve_datahub
 from tests.support.estate import Estate, schema_of, urn
 
@@ -95,3 +96,16 @@ def test_a_dataset_goes_when_a_late_row_shows_that_its_table_was_temporary(descr
     assert upstreams(estate, "step") == []
     assert estate.hub.aspect(estate.table("step"), "status") == (None if described else {"removed": True})
     assert ingest(estate) == 0
+
+
+def test_datahubs_work_unit_processors_change_nothing(tmp_path, monkeypatch):
+    """They would cut long lineage short, and add aspects of their own."""
+
+    def output(folder):
+        estate = Estate(tmp_path / folder, {"dw.work.a": ["x"]})
+        estate.log("create table t as select x from a").ingest()
+        return [(each["entityUrn"], each["aspectName"], each["aspect"]) for each in estate.output()]
+
+    through_datahub = output("usual")
+    monkeypatch.setattr(AdhocLineageSource, "get_workunit_processors", lambda self: [])
+    assert through_datahub == output("bypassed")

@@ -1,10 +1,11 @@
-"""No value and no comment leaves the process: not in the redacted text, the plan, a review's reason or the log."""
+"""No value and no comment leaves the process: not in the stored texts, the plan, a review's reason or the log."""
 
 import logging
 
 import msgspec
 import pytest
 
+from datahub_lineage_ext.mining.plan_cache import storable_canonical
 from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.sql.planner import give_up, plan_statement
 from tests.support.sql_fuzz import PLATFORMS, ROUNDS, SECRET, SECRET_DIGITS, Fuzzer, templates
@@ -15,8 +16,10 @@ def assert_hidden(caplog):
     caplog.set_level(logging.DEBUG)
 
     def check(text, platform, truncated=False):
-        steps = plan_statement(text, platform, truncated=truncated).steps + give_up(text, platform, "timeout").steps
-        shown = fingerprint_of(text, platform).redacted + msgspec.json.encode(steps).decode() + caplog.text
+        plan, fingerprint = plan_statement(text, platform, truncated=truncated), fingerprint_of(text, platform)
+        steps = plan.steps + give_up(text, platform, "timeout").steps
+        stored = fingerprint.redacted + (storable_canonical(fingerprint, msgspec.msgpack.encode(plan)) or "")
+        shown = stored + msgspec.json.encode(steps).decode() + caplog.text
         assert SECRET[:3] not in shown.lower(), text
         assert SECRET_DIGITS[:4] not in shown, text
 
@@ -52,6 +55,12 @@ def test_nothing_survives_a_cut(platform, assert_hidden):
     ("platform", "text"),
     [
         ("snowflake", "alter user u set password = zq7hush"),
+        ("snowflake", "copy into t from 's3://b/p/' credentials = (aws_key_id = zq7hush aws_secret_key = zq7hush)"),
+        ("snowflake", 'copy into @st from t encryption = (master_key = "zq7hush")'),
+        ("snowflake", "create function f() returns int comment = zq7hush as 'select 1'"),
+        ("snowflake", "create table t comment = zq7hush as select x from a"),
+        ("snowflake", "create table t as select * from a pivot (sum(x) for y in ('zq7hush' as k))"),
+        ("redshift", "unload ('select x from a') to 's3://b/p/' credentials \"zq7hush\""),
         ("snowflake", 'create user u password = "zq7hush" comment = "zq7hush"'),
         ("snowflake", 'alter session set query_tag = "zq7hush"'),
         ("snowflake", "alter session set search_path = '$current', timezone = 'zq7hush'"),

@@ -1,6 +1,6 @@
 """A ledger in mid-use, frozen for each format in tests/ledger/formats/.
 
-After adding a format, `python -m tests.support.frozen_ledger` freezes it. A frozen file is never changed.
+`python -m tests.support.frozen_ledger` freezes the newest format when it is released. A frozen file never changes.
 """
 
 import json
@@ -11,12 +11,16 @@ from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
+from alembic import command
+from alembic.config import Config
 from datahub.ingestion.run import pipeline
+from sqlalchemy import MetaData, NullPool, create_engine
 
+from datahub_lineage_ext.ledger import database
 from datahub_lineage_ext.ledger.database import FORMAT
 from tests.support.estate import START, Estate, upsert, urn
+from tests.support.stored_form import FORMATS
 
-FORMATS = Path(__file__).parent.parent / "ledger" / "formats"
 SCHEMAS = {"dw.work.a": ["x", "k"], "dw.work.b": ["y", "k"], "dw.work.rebuilt": ["x"], "dw.work.loaded": ["x"]}
 STALE = upsert(
     urn("dw.work.rebuilt"), "upstreamLineage", {"upstreams": [{"dataset": urn("dw.work.b"), "type": "TRANSFORMED"}]}
@@ -44,12 +48,12 @@ def use(estate):
     )
     estate.ingest()
     estate.add_to_catalog([])
-    for command in (
+    for arguments in (
         ("review", "--supply", "b", "unclear"),
         ("reconcile", "--fail-on", "never"),
         ("prune", "--apply", "--max-share", "1", "--out", "pruned.json"),
     ):
-        result = estate.audit(*command)
+        result = estate.audit(*arguments)
         assert result.exit_code == 0, result.output
     estate.add_to_catalog(json.loads(Path("pruned.json").read_text()))
 
@@ -68,11 +72,36 @@ def freeze():
         json.dump({"ledger": dump, "catalog": catalog}, frozen, separators=(",", ":"))
 
 
-def thaw(path, folder):
+def thaw(path, folder, postgres_url=None, **config):
+    """With a URL, the frozen rows are copied into that empty database, which gets the tables of their format."""
     frozen = json.loads(path.read_text())
     with closing(sqlite3.connect(folder / "ledger.db")) as ledger:
         ledger.executescript("\n".join(frozen["ledger"]))
-    return Estate(folder, proposals=frozen["catalog"])
+    if postgres_url:
+        _copy_to_postgres(folder / "ledger.db", postgres_url)
+        config["ledger"] = postgres_url
+    return Estate(folder, proposals=frozen["catalog"], **config)
+
+
+def connect(ledger):
+    url = ledger.replace("postgresql:", "postgresql+psycopg:") if "://" in ledger else f"sqlite:///{ledger}"
+    return create_engine(url, poolclass=NullPool).begin()
+
+
+def tables_of(connection):
+    metadata = MetaData()
+    metadata.reflect(connection)
+    return metadata.tables
+
+
+def _copy_to_postgres(path, url):
+    with connect(str(path)) as source, connect(url) as target:
+        config = Config(attributes={"connection": target})
+        config.set_main_option("script_location", str(Path(database.__file__).parent / "migrations"))
+        command.upgrade(config, source.exec_driver_sql("select version_num from ledger_format").scalar())
+        for name, table in tables_of(target).items():
+            if name != "ledger_format" and (rows := source.execute(table.select()).mappings().all()):
+                target.execute(table.insert(), rows)
 
 
 if __name__ == "__main__":

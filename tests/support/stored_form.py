@@ -16,7 +16,7 @@ from datahub_lineage_ext.ledger.database import FORMAT
 from datahub_lineage_ext.ledger.records import RecordSet, replay
 from datahub_lineage_ext.ledger.states import KINDS
 from datahub_lineage_ext.logs.files.progress import FileRead
-from datahub_lineage_ext.logs.openlineage.runs import _Run
+from datahub_lineage_ext.logs.openlineage.runs import _RunState
 
 FORMATS = Path(__file__).parent.parent / "ledger" / "formats"
 
@@ -36,45 +36,50 @@ def stored_types():
         "history/body": replay.Snapshot,
         # The typed parts of the log readers' cursors.
         "cursor/files": dict[str, FileRead],
-        "cursor/runs": dict[str, _Run],
+        "cursor/runs": dict[str, _RunState],
     }
 
 
-def describe(types, metadata):
+def describe(types, metadata, wire_names=True):
     """Lines of `place: fact`."""
-    lines = {line for place, kind in types.items() for line in _lines(place, inspect.type_info(kind))}
+    lines = {line for place, kind in types.items() for line in _lines(place, inspect.type_info(kind), wire_names)}
     for table in metadata.tables.values():
         lines.add(f"table {table.name}: key {' '.join(table.primary_key.columns.keys())}")
         lines.update(f"table {table.name}: index {' '.join(index.columns.keys())}" for index in table.indexes)
         for column in table.columns:
             place = f"table {table.name}.{column.name}"
-            lines.update([f"{place}: {column.type}", f"{place}: {'default null' if column.nullable else 'required'}"])
+            lines.update(
+                [
+                    f"{place}: {column.type}",
+                    f"{place}: {'optional' if column.nullable or column.server_default is not None else 'required'}",
+                ]
+            )
     return sorted(lines)
 
 
-def _lines(place, info):
+def _lines(place, info, wire_names):
     if isinstance(info, inspect.UnionType):
         for member in info.types:
-            yield from _lines(place, member)
+            yield from _lines(place, member, wire_names)
     elif isinstance(info, inspect.LiteralType):
         yield from (f"{place}: {value!r}" for value in info.values)
     elif hasattr(info, "fields"):
-        yield from _record_lines(place, info)
+        yield from _record_lines(place, info, wire_names)
     else:
         yield f"{place}: {'array' if isinstance(info, inspect.CollectionType) else _name(info)}"
         parts = {"[]": "item_type", "{key}": "key_type", "{}": "value_type"}
         for mark, part in parts.items():
-            yield from _lines(place + mark, getattr(info, part)) if hasattr(info, part) else ()
+            yield from _lines(place + mark, getattr(info, part), wire_names) if hasattr(info, part) else ()
         for position, item in enumerate(getattr(info, "item_types", ())):
-            yield from _lines(f"{place}[{position}]", item)
+            yield from _lines(f"{place}[{position}]", item, wire_names)
 
 
-def _record_lines(place, info):
+def _record_lines(place, info, wire_names):
     positional = isinstance(info, inspect.NamedTupleType) or getattr(info, "array_like", False)
     tag = getattr(info, "tag", None)
     yield f"{place}: {'row' if positional else 'object'}{'' if tag is None else f' tagged {tag}'}"
     for position, field in enumerate(info.fields):
-        inner = f"{place}.{position if positional else field.encode_name}"
+        inner = f"{place}.{position if positional else field.encode_name if wire_names else field.name}"
         if positional:
             # Not stored, but it shows when two fields of one type change places.
             yield f"{inner}: called {field.name}"
@@ -82,7 +87,7 @@ def _record_lines(place, info):
         # A nested record's own defaults have their lines.
         shown = "fields" if isinstance(default, msgspec.Struct) and default == type(default)() else default
         yield f"{inner}: required" if field.required else f"{inner}: default {msgspec.json.encode(shown).decode()}"
-        yield from _lines(inner, field.type)
+        yield from _lines(inner, field.type, wire_names)
 
 
 def _name(info):

@@ -38,6 +38,8 @@ class Progress(Struct, kw_only=True):
     unredacted: Platform | None = None
     # The version of the code that last masked, planned and replayed it.
     version: str = ""
+    # After a rebuild, until a run meets a statement that could change a table.
+    awaits_log: bool = False
 
 
 class InventoryTable(Struct, frozen=True, omit_defaults=True):

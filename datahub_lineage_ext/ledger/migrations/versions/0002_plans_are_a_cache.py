@@ -100,7 +100,8 @@ def _references(steps: list[dict[str, Any]]) -> Iterator[str]:
         for ref in (step.get("target"), step.get("source"), *(step.get("body") or {}).get("tables", ())):
             parts, kind = ref or ([], "table")
             if kind == "url":
-                yield f"{parts[0]}/"
+                # Format 1 kept a last name with a dot only if it was a folder.
+                yield parts[0] + "/" * ("." in parts[0].rpartition("/")[2])
             elif kind == "result" and not parts[0].startswith("-"):
                 yield parts[0]
             elif kind == "stage" and step["type"] in ("Create", "Write", "Select"):
