@@ -6,7 +6,6 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from datahub_lineage_ext.source import AdhocLineageSource
 from tests.support.datahub_server import any_datahub, serve_datahub
 from tests.support.estate import Estate, schema_of, urn
 
@@ -98,14 +97,10 @@ def test_a_dataset_goes_when_a_late_row_shows_that_its_table_was_temporary(descr
     assert ingest(estate) == 0
 
 
-def test_datahubs_work_unit_processors_change_nothing(tmp_path, monkeypatch):
-    """They would cut long lineage short, and add aspects of their own."""
+def test_datahubs_work_unit_processors_are_off(tmp_path):
+    """One of them would lower the case of the catalog's URN, and so write to a dataset that does not exist."""
+    estate = Estate(tmp_path, {"DW.WORK.A": ["X"], "DW.WORK.T": ["X"]}, convert_urns_to_lowercase=True)
+    estate.log("insert into t select x from a").ingest()
 
-    def output(folder):
-        estate = Estate(tmp_path / folder, {"dw.work.a": ["x"]})
-        estate.log("create table t as select x from a").ingest()
-        return [(each["entityUrn"], each["aspectName"], each["aspect"]) for each in estate.output()]
-
-    through_datahub = output("usual")
-    monkeypatch.setattr(AdhocLineageSource, "get_workunit_processors", lambda self: [])
-    assert through_datahub == output("bypassed")
+    assert [each["entityUrn"] for each in estate.output() if each["entityType"] == "dataset"] == [urn("DW.WORK.T")]
+    assert estate.pipeline.source.get_workunit_processors() == []
