@@ -9,3 +9,5 @@ _PLATFORMS = ("snowflake", "bigquery", "redshift", "databricks", "postgres")
 
 DEFAULT_PLATFORM = _PLATFORMS[0]
 WAREHOUSES: dict[str, Warehouse] = {name: import_module(f"{__name__}.{name}").WAREHOUSE for name in _PLATFORMS}
+# With the other platforms whose datasets have SQL names. OpenLineage events may name these.
+SQL_PLATFORMS = frozenset({*WAREHOUSES, "hive", "mssql", "mysql", "oracle", "trino"})

@@ -13,7 +13,7 @@ from datahub_lineage_ext.logs.openlineage.config import NamespaceConfig
 from datahub_lineage_ext.logs.origin import IN_MEMORY, is_scratch_name
 from datahub_lineage_ext.logs.reader import ReadContext
 from datahub_lineage_ext.names import TableName
-from datahub_lineage_ext.warehouses import WAREHOUSES
+from datahub_lineage_ext.warehouses import SQL_PLATFORMS, WAREHOUSES
 from datahub_lineage_ext.warehouses.base import Warehouse
 
 # By scheme. Any other scheme is its platform's name.
@@ -150,7 +150,7 @@ def _parts(name: str, platform: str) -> list[str]:
         name = re.sub(r"(?i)\Aawsdatacatalog\.", "", name)
     elif platform == "glue":
         name = name.removeprefix("table/")
-    elif platform not in (*WAREHOUSES, "hive", "mssql", "mysql", "oracle", "trino"):
+    elif platform not in SQL_PLATFORMS:
         return [name]
     return [
         quoted.replace('""', '"') or ticked or _ESCAPE.sub(r"\1", bare) for quoted, ticked, bare in _PART.findall(name)
