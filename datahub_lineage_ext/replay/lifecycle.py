@@ -131,6 +131,8 @@ def _repoint_views(scope: Scope, moves: dict[TableName, TableName]) -> None:
 
 
 def clear(scope: Scope, step: Clear) -> None:
+    if step.target.parts[-1].endswith(PARTIAL):
+        return
     table = scope.edit_table(scope.target(step.target))
     table.content = scope.metastore.intern(EMPTY)
     table.rebuilt_at = table.last_written = scope.statement.time

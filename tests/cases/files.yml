@@ -27,6 +27,7 @@
     - insert overwrite directory 's3://lake/out/2025/03/01' using parquet select id from a
     - insert overwrite directory 's3://lake/out/2025/03/02' using parquet select id from b
     - create or replace table delta.`s3://lake/out/2025/03/03` as select id from c
+    - delete from delta.`s3://lake/out/2025/03/03`
     - drop table delta.`s3://lake/out/2025/03/03`
   tables: [a -> /lake/out, b -> /lake/out, c -> /lake/out]
 - id: overwriting-a-whole-folder-replaces

@@ -7,7 +7,7 @@ from functools import reduce
 from datahub_lineage_ext.locations import hide_last, location_of, stable_path
 from datahub_lineage_ext.sql.text.cursor import STRING, Cursor, Unreadable
 from datahub_lineage_ext.sql.text.masking import STRING_MASK, Edit, Masked, masked
-from datahub_lineage_ext.sql.text.outline import Sql, string_literal
+from datahub_lineage_ext.sql.text.outline import STAGE_PATH, Sql, string_literal
 
 Rule = Callable[[Cursor], Iterator[Edit]]
 
@@ -34,7 +34,7 @@ _ACCOUNT_OBJECT = re.compile(
     r"(?:create|alter)\s+(?:\w+\s+){0,4}?(?:user|role|secret|integration|connection|account|stage|volume|credential)\s"
     r"|put\s|get\s|alter\s+(?:system|session)\s"
 )
-_BARE_STAGE = re.compile(r"""@(?:[\w.$%~]|"[^"]*")+/[^\s,;)']*""")
+_BARE_STAGE = re.compile(f"@{STAGE_PATH}")
 _QUALIFIED_NAME = re.compile(r'\.\s*("+)')
 _HAS_QUERY = re.compile(r"(?:create|alter)\s+(?:\w+\s+){0,5}?(?:table|view)\s")
 

@@ -62,7 +62,7 @@ def _nested_comment() -> str:
 _BLOCK = r"(?<=/)\*.*?(?:\*/|\Z)"
 _DOLLARS = r"(?<=\$)(?<![\w$]\$)\$.*?(?:\$\$|\Z)"
 _TAGGED = r"(?<=\$)(?<![\w$]\$)((?:[^\W\d]\w*)?\$).*?(?:\$\1|\Z)"
-_STAGE = r"""(?<=@)(?:[\w.$%~]|"[^"]*")+/[^\s,;)']*"""
+STAGE_PATH = r"""(?<=@)(?:[\w.$%~]|"[^"]*")+/[^\s,;)']*"""
 
 
 def _patterns(tokens: TokenSyntax) -> list[str]:
@@ -79,7 +79,7 @@ def _patterns(tokens: TokenSyntax) -> list[str]:
     patterns.append(_quoted(tokens.name_quote, backslash=not tokens.doubled_quotes, doubled=tokens.doubled_quotes))
     patterns += (rf"(?<={lead[0]}){lead[1:]}[^\r\n]*" for lead in tokens.line_comments)
     patterns.append(_nested_comment() if tokens.nested_comments else _BLOCK)
-    optional = {_DOLLARS: "$$" in tokens.strings, _TAGGED: "$tag$" in tokens.strings, _STAGE: tokens.has_stages}
+    optional = {_DOLLARS: "$$" in tokens.strings, _TAGGED: "$tag$" in tokens.strings, STAGE_PATH: tokens.has_stages}
     return patterns + [pattern for pattern, applies in optional.items() if applies]
 
 
