@@ -124,10 +124,10 @@ def _timed(side: Callable[[Job], None], job: Job) -> Timing:
             side, Job(log, folder / "start-up.json", folder / f"start-up-{os.getpid()}-{attempt}.db", sink=job.sink)
         )
     seconds = _seconds(side, job) - start_up
-    return Timing(seconds, _peak_megabytes())
+    return Timing(seconds, peak_megabytes())
 
 
-def _peak_megabytes() -> float:
+def peak_megabytes() -> float:
     if sys.platform != "linux":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     # Linux's getrusage also counts the parent, as it was when it started this process.
