@@ -7,7 +7,7 @@ from tests.simulation.damage import when
 from tests.simulation.export import Export
 from tests.simulation.statements import CLIENT_LOADS
 
-_MOST_LINES = 16
+_MOST_LINES = 20
 
 
 def account(history, failure):
@@ -27,12 +27,11 @@ def account(history, failure):
 
 
 def _events(history, failure):
-    """The runs that wrote the downstream or moved the upstream. Like runs of a job are told once, by the last."""
+    """Like runs of a job are told once, by the last of them."""
     steps = [step for step in history.steps if step.time < failure.night.time]
-    runs = dict.fromkeys(step.run for step in steps if _concerns(step, failure.edge))
     damaged = {row.step for damage in failure.damages for row in damage.lines}
     groups = defaultdict(list)
-    for run in runs:
+    for run in _runs_behind(history, steps, failure):
         is_routine = run.due and not run.failed
         groups[(run.job, run.revision, damaged.isdisjoint(run.steps)) if is_routine else run].append(run)
     ran, lines = set(steps), []
@@ -44,13 +43,21 @@ def _events(history, failure):
     return lines
 
 
-def _concerns(step, edge):
-    statement, job = step.statement, step.run.job
-    if job and edge.downstream.startswith(job.target):
-        return True
-    names = {statement.target, statement.other}
-    moves = not job and edge.upstream in names
-    return statement.verb != "select" and (moves or edge.downstream in names) and statement.verb != "create_empty"
+def _runs_behind(history, steps, failure):
+    """Those that wrote the downstream, or a table since gone that fed it, or that moved the upstream."""
+    edge, truth = failure.edge, history.truths.get(failure.night.time)
+    steps, tables = [step for step in steps if step.statement.verb != "select"], {edge.downstream}
+    for statement in (step.statement for step in reversed(steps)):
+        if tables & {statement.target, statement.other}:
+            tables.update([statement.target], (name for name in statement.sources if truth and name not in truth.columns))
+
+    def matters(step):
+        names = {step.statement.target, step.statement.other}
+        if step.run.job:
+            return tables & {*names, step.run.job.target}
+        return names & {*tables, edge.upstream} and step.statement.verb != "create_empty"
+
+    return dict.fromkeys(step.run for step in steps if matters(step))
 
 
 def _line(history, step, damaged):
@@ -58,7 +65,7 @@ def _line(history, step, damaged):
     marks = {
         "before the log": step.time < history.plan.start,
         "DAMAGED": damaged,
-        "run failed": step.run.failed,
+        "failed": step.failed,
         f"rows of {', '.join(statement.sources)}": statement.verb in CLIENT_LOADS,
     }
     sql = "; ".join(history.plan.dialect.sql(statement)).replace("select day, trail", "select …")

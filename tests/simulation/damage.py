@@ -8,6 +8,7 @@ import random
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import pairwise
 
 from tests.simulation.export import Export, Line
 from tests.simulation.generator import FOREVER, pick
@@ -122,40 +123,39 @@ class _Damager:
         return self._change("row dated some days early", row, timestamp=time.isoformat(), disguised=True)
 
     def half_written_file(self):
-        number = self.rng.randrange(len(self.nights) - 1)
-        night, whole = self.nights[number : number + 2]
-        rows = self._between(night - DAY, night)
+        night, whole = self.rng.choice(list(pairwise([*self.nights, FOREVER])))
+        rows = self._between(night - 3 * DAY, night)
         rows = [row for row in rows if self.export.file_of(row) == self.export.file_of(rows[-1])]
-        if not (places := [place for place, row in enumerate(rows) if row.step.statement.verb != "select"]):
+        writes = [row for row in rows if row.step.statement.verb != "select"]
+        if not writes:
             return None
-        cut, *rest = rows[self.rng.choice(places) :]
-        lines = {row: [Line(row, arrives=whole)] for row in (cut, *rest)}
-        lines[cut].append(Line(cut, unwritten=self.rng.randint(3, max(3, len(cut.sql))), leaves=whole))
+        cut = self.rng.choice([row for row in writes if not row.step.run.due] or writes[-8:])
+        lines = {row: [Line(row, arrives=whole)] for row in rows[rows.index(cut) :]}
+        lines[cut].append(Line(cut, unwritten=self.rng.randint(3, len(cut.sql)), leaves=whole))
         return Damage("half-written file", f"on {when(night)} the file ends within {_row(cut)}", lines)
 
     def unreadable_statement(self):
-        row = self._aim()
-        kind, text = self.rng.choice(
-            [
-                ("text hidden", "<redacted>" if self.plan.dialect.platform != "postgres" else ""),
-                ("text in unknown syntax", row.sql.replace(" from ", " from >> ") + " !! using lens (x)"),
-                ("one bad row", None),
-            ]
-        )
-        if text is None:
+        row, kind = self._aim(), self.rng.choice(["text hidden", "text in unknown syntax", "one bad row"])
+        if kind == "one bad row":
             return Damage(kind, _row(row), {row: [Line(row, broken=True)]})
-        return self._change(kind, row, query=text)
+        unknown = row.sql.replace(" from ", " from >> ") + " !! using lens (x)"
+        return self._change(kind, row, query="<redacted>" if kind == "text hidden" else unknown)
 
     def cut_statement(self):
+        """After FROM, or within a name, which is then no table's."""
         row = self._aim()
-        whole_part, union, _ = row.sql.rpartition(" union all ")
-        if union and row.step.statement.verb != "merge" and self.rng.random() < 0.6:
-            if self.plan.dialect.platform == "snowflake" and self.rng.random() < 0.5:
-                return self._change("text cut at the log's limit", row, query=whole_part.ljust(_SNOWFLAKE_TEXT_LIMIT))
-            return self._change("text cut, and still valid", row, query=whole_part, disguised=True)
-        # After FROM, or within a name, which is then no table's.
         ends = [end for found in re.finditer(r" from( \w+\.\w\w)", row.sql) for end in found.span(1)]
         return self._change("text cut", row, query=row.sql[: self.rng.choice(ends)]) if ends else None
+
+    def lost_branch(self):
+        """The text is cut before a UNION, so the rest is valid. Only its length can tell."""
+        row = self._aim()
+        rest, union, _ = row.sql.rpartition(" union all ")
+        if not union or row.step.statement.verb == "merge":
+            return None
+        if self.plan.dialect.platform == "snowflake" and self.rng.random() < 0.7:
+            return self._change("text cut at the log's limit", row, query=rest.ljust(_SNOWFLAKE_TEXT_LIMIT))
+        return self._change("text cut, and still valid", row, query=rest, disguised=True)
 
     def bad_period(self):
         rows, share = self._between(*self._period()), self.rng.uniform(0.7, 1)
@@ -180,9 +180,9 @@ class _Damager:
         if self.rng.random() < 0.5:
             number = self.rng.choice([1, 2])
             mishaps = {number: Mishap(ledger="lose")}
-            return Damage("ledger lost", f"before {when(self.nights[number])}", mishaps=mishaps, since=last)
+            return Damage("ledger lost", f"before {when(self.nights[number])}", mishaps=mishaps)
         mishaps = {0: Mishap(ledger="copy"), 2: Mishap(ledger="restore")}
-        return Damage("ledger restored", f"before {when(last)}, as of {when(first)}", mishaps=mishaps, since=last)
+        return Damage("ledger restored", f"before {when(last)}, as of {when(first)}", mishaps=mishaps)
 
     def rotation(self):
         """As `ledger`, and the older part of the log has been deleted by then."""
@@ -254,8 +254,9 @@ def _span(rows):
     )
 
 
+# How often each is tried. Some do not fit every history.
 _KINDS = {
-    _Damager.hole: 6,
+    _Damager.hole: 8,
     _Damager.stop: 2,
     _Damager.dropped_row: 1,
     _Damager.late_rows: 2,
@@ -264,9 +265,10 @@ _KINDS = {
     _Damager.half_written_file: 1.5,
     _Damager.unreadable_statement: 2,
     _Damager.cut_statement: 2,
+    _Damager.lost_branch: 4,
     _Damager.bad_period: 1.5,
-    _Damager.corrected_recipe: 2,
+    _Damager.corrected_recipe: 2.5,
     _Damager.ledger: 1,
-    _Damager.rotation: 1,
+    _Damager.rotation: 2,
     _Damager.kill: 1,
 }

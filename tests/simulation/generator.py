@@ -213,4 +213,4 @@ class _Generator:
             # Steps fall on whole seconds.
             time = time.replace(microsecond=500_000)
             nights.append(Night(time, audits, audits and day != self.end and rng.random() < 0.5))
-        return nights
+        return sorted(nights, key=lambda night: night.time)

@@ -100,7 +100,7 @@ class History:
         try:
             body = self._warehouse.perform(step, statement)
         except Refused:
-            run.failed, body = True, ()
+            step.failed, run.failed, body = True, statement.verb != "select", ()
         self.steps.append(step)
         if run.due or statement.target == (run.job and run.job.target):
             self._log.last_runs[run.job] = run
@@ -112,7 +112,7 @@ class History:
         texts += [text for inner in shown for text in dialect.sql(inner)]
         session = self._sessions.setdefault(run, len(self._sessions) + 1)
         for place, text in enumerate(texts):
-            succeeded = not run.failed or text in ("begin", "rollback")
+            succeeded = not step.failed or text in ("begin", "rollback")
             self.rows.append(Row(len(self.rows), step.time + place * _MILLISECOND, text, step, session, succeeded))
 
     def _learn(self, step, body, shown):
@@ -121,7 +121,7 @@ class History:
             log.unreadable_calls.add(step)
             log.last_unreadable_call[user] = step.time
             return
-        for each in (statement, *body):
+        for each in () if step.failed else (statement, *body):
             if each.verb not in _LEAVE_NO_MARK:
                 for name in filter(None, (each.target, each.other)):
                     log.writers[name].add(user)

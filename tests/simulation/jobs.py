@@ -72,7 +72,7 @@ class Job:
 
 @dataclass(eq=False)
 class Run:
-    """One session: a job's run or deployment, or a person's work. It ends at a statement that fails."""
+    """One session: a job's run or deployment, or a person's work. It ends at a write that fails."""
 
     user: str
     job: Job | None = None
@@ -92,6 +92,7 @@ class Step:
     time: datetime
     statement: Statement
     run: Run
+    failed: bool = False
 
 
 def runs_of(job, until, rng):

@@ -3,8 +3,8 @@
 A silence is the time between two rows, or from the last row to the audit. It is a sign if either holds:
 
 1. It is more than one and a half times as long as the longest silence of the undamaged log, weekends included.
-2. In each of the three nearest other weeks, the same hours held 20 rows; or, if it lasts a day, a job's scheduled run.
-   An hour at each end is left out, since start times vary.
+2. In each of the three nearest other weeks, the same hours held 20 rows; or, if they span a day, a job's scheduled run.
+   An hour at each end of the silence is left out, since start times vary.
 
 So one lost night in a nightly log is a sign, and so are a busy afternoon, and a Wednesday in a log that rests at
 weekends. A few hours of a quiet log are not, even if a job ran in them.
@@ -46,7 +46,8 @@ class Silences:
         others = (last - first for first, last in self._ordinary if (first, last) != (start, end))
         if end - start > _LONGER * next(others, end - start):
             return True
-        weeks = self._other_weeks(start + HOUR, end - HOUR)
+        start, end = start + HOUR, end - HOUR
+        weeks = self._other_weeks(start, end)
         busy = all(_count(self._times, *week) >= _BUSY_ROWS for week in weeks)
         regular = end - start >= DAY and all(_count(self._scheduled, *week) for week in weeks)
         return len(weeks) == _WEEKS and (busy or regular)

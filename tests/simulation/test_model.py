@@ -1,5 +1,6 @@
 """The simulation itself: its truth, its rule for signs, and that its verdict can fail."""
 
+from dataclasses import replace
 from datetime import datetime, timezone
 
 import pytest
@@ -8,7 +9,7 @@ from tests.simulation.catalog import Catalog
 from tests.simulation.damage import draw_damage
 from tests.simulation.generator import create_raw_tables, generate
 from tests.simulation.history import History, Night, Plan, Row
-from tests.simulation.jobs import DAY, HOUR, MINUTE, Calendar, Run, Step
+from tests.simulation.jobs import DAY, HOUR, MINUTE, SECOND, Calendar, Run, Step
 from tests.simulation.patterns import PATTERNS, TOP_UPS
 from tests.simulation.postgres import check_on_postgres
 from tests.simulation.runner import Outcome
@@ -96,6 +97,12 @@ def test_which_holes_give_a_sign(log, start, length, is_sign):
     silences = Silences(log, AUDIT)
     assert lost and silences.betray(lost) == is_sign
     assert silences.last_false_sign() is None
+
+
+def test_a_nightly_log_with_a_late_start_has_no_hole():
+    log = log_of(NIGHTLY) + log_of(Calendar("weekly", 4 * HOUR))[:3]
+    late = [replace(row, time=row.time + row.time.day * SECOND) for row in log]
+    assert Silences(sorted(late, key=lambda row: row.time), AUDIT).last_false_sign() is None
 
 
 def test_only_answers_about_true_edges_are_wrong():

@@ -106,9 +106,11 @@ def _is_untraceable(history, time, edge, damages):
     """Nothing in the log ties the call to the table. Damage may have taken the definition that did."""
     steps = (row.step for damage in damages for row in damage.lines if row.step.statement.verb == "create_procedure")
     for job in (step.run.job for step in steps if step.run.job.hides_procedure_body):
-        fellows = [other.user for other in history.plan.jobs if other.target == job.target and other.owns_target]
-        if edge.downstream.startswith(job.target) and job.user not in fellows:
-            return any(edge.upstream.startswith(name) for name in job.revisions[0].sources)
+        owner = next(other for other in history.plan.jobs if other.target == job.target)
+        # By prefix, since a renamed table keeps its old name as one.
+        feeds = edge.upstream.startswith(job.revisions[0].sources) and edge.downstream.startswith(job.target)
+        if feeds and job.user != owner.user:
+            return True
     return any(edge in history.truths[moment].untraceable for moment in (time - LONGEST_RUN, time))
 
 
@@ -148,8 +150,9 @@ class _Judge:
         for edge, detail in sorted(wrong_answers(self.history, outcome).items()):
             self._blame(outcome, edge, detail, signed)
         if not self.damages:
-            # A stale column edge goes with its table edge, if that is stale too.
-            stale = [edge for edge in outcome.others_edges - true if not edge.column or Edge(*edge[:2]) in true]
+            # A stale column edge counts by itself only while its table edge stays.
+            staying = true - outcome.pruned.keys()
+            stale = [edge for edge in outcome.others_edges - true if not edge.column or Edge(*edge[:2]) in staying]
             self._count_found(outcome, sorted(stale), silences.last_false_sign())
 
     def _blame(self, outcome, edge, detail, signed):

@@ -117,7 +117,7 @@ class Warehouse:
         names = [*statement.sources, *([statement.watermark] if statement.watermark else [])]
         tables = [self._find(step, name) for name in names if name != statement.target]
         return {
-            (table, table.name, table.built, step.run.job): Read(
+            (table, table.name, table.built, step.run.job, statement.has_extra_column): Read(
                 step, statement, table, table.name, table.built, tuple(table.reads.values())
             )
             for table in tables
