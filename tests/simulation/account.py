@@ -49,7 +49,9 @@ def _runs_behind(history, steps, failure):
     steps, tables = [step for step in steps if step.statement.verb != "select"], {edge.downstream}
     for statement in (step.statement for step in reversed(steps)):
         if tables & {statement.target, statement.other}:
-            tables.update([statement.target], (name for name in statement.sources if truth and name not in truth.columns))
+            tables.update(
+                [statement.target], (name for name in statement.sources if truth and name not in truth.columns)
+            )
 
     def matters(step):
         names = {step.statement.target, step.statement.other}

@@ -95,4 +95,4 @@ def _real_edges(observer):
 def _modelled_edges(truth, steps):
     """A view has no marker of its own, and a table that only gives a watermark passes none on."""
     filters = {(step.statement.watermark, step.statement.target) for step in steps}
-    return {edge[:2] for edge in truth.edges if edge.upstream not in truth.views} - filters
+    return {edge[:2] for edge in truth.edges | truth.disputed if edge.upstream not in truth.views} - filters

@@ -44,6 +44,8 @@ def test_postgres_moves_rows_as_the_model_does():
         (["create t a", "overwrite t b", "insert t c"], "bt ct"),
         (["create t a", "replace t t b"], "at bt"),
         (["create t a", "create u b", "swap t u"], "bt au"),
+        (["create u a", "create t u", "replace u b", "drop u"], "at"),
+        (["create u a", "create t u", "replace u b", "rename u v"], "bv"),
         (["create_stream s a", "create t s", "create_stream s b"], "at"),
         (["create_view v a", "create t v", "create_view v b"], "at vt bv"),
     ],

@@ -57,6 +57,8 @@ class Truth:
         self.untraceable = set()
         # Those that the next run will make true, since a view has been redefined.
         self.coming = set()
+        # Neither true nor stale: see `_is_disputed`.
+        self.disputed = set()
         self.proofs = {}
         for table in tables:
             self._add(table, warehouse, log)
@@ -66,22 +68,25 @@ class Truth:
     def _add(self, table, warehouse, log):
         since, doubt, traceable, edges = table.built.time, None, set(), set()
         for load in table.reads.values():
-            for read, upstream in _origins(load, warehouse.tables):
+            origins = list(_origins(load, warehouse.tables))
+            found = {edge for _, name in origins if name and name != table.name for edge in _edges(name, table, load)}
+            for read, name in origins:
                 if read.statement.verb in CLIENT_LOADS:
                     doubt = "a client loaded the table"
-                if not upstream or read.table.kind == "view":
+                if not name or read.table.kind == "view":
                     since = min(since, read.built.time)
                     if read.built.time < log.start:
                         doubt = "it reads a view, stream or dropped table that is older than the log"
                 if read.table.kind in ("view", "stream"):
                     self.coming.update(Edge(now.name, table.name) for now in warehouse.tables[read.name].reads.values())
-                if upstream and upstream != table.name:
-                    found = _edges(upstream, table, load)
-                    edges |= found
-                    if self._is_active(load.step, log):
-                        self.active |= found
-                    if load.step not in log.unreadable_calls or load.step.run.user in log.writers[table.name]:
-                        traceable |= found
+            if any(_is_disputed(read, warehouse) for read, name in origins if not name):
+                self.disputed |= found
+                continue
+            edges |= found
+            if self._is_active(load.step, log):
+                self.active |= found
+            if load.step not in log.unreadable_calls or load.step.run.user in log.writers[table.name]:
+                traceable |= found
         self.edges |= edges
         self.untraceable |= edges - traceable
         self.proofs[table.name] = Proof(since, _doubt_since(table.built.time, table.name, log) or doubt)
@@ -96,6 +101,11 @@ class Truth:
 def _edges(upstream, table, load):
     edge = Edge(upstream, table.name)
     return {edge, edge._replace(column=EXTRA_COLUMN)} if load.statement.has_extra_column else {edge}
+
+
+def _is_disputed(read, warehouse):
+    """The table was read, replaced and then renamed. Its edge may as well follow the name as bridge the old rows."""
+    return read.name in warehouse.gone and warehouse.gone[read.name].statement.verb == "rename"
 
 
 def _origins(load, tables):

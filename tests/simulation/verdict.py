@@ -90,6 +90,8 @@ def why_unprovable(history, time, edge, last_false_sign):
         return "the drop, or the first rebuild that shows it, is less than a day old"
     if not gone and edge.downstream in _being_loaded(history, time):
         return "a run that loads the table is under way"
+    if not gone and edge in truth.disputed:
+        return "it bridges a table that was replaced and then renamed, so it may be true"
     if not gone and edge in truth.coming:
         return "a view or stream that the table reads has been pointed at that upstream"
     if last_false_sign and proof.since < last_false_sign:
