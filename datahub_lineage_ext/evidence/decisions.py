@@ -1,4 +1,4 @@
-"""People's decisions: recording them, and laying them over what the logs show."""
+"""People's decisions: recording them, and applying them to what the logs show."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal

@@ -7,10 +7,10 @@ from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.catalog.records import Catalog
 from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.code_version import code_version
+from datahub_lineage_ext.evidence.builder import EvidenceBuilder
 from datahub_lineage_ext.evidence.decisions import apply_decisions
 from datahub_lineage_ext.evidence.model import Evidence, LogCoverage, ReviewItem
 from datahub_lineage_ext.evidence.timeline import States, apply_inventory, states_at
-from datahub_lineage_ext.evidence.translate import Translation
 from datahub_lineage_ext.ledger.codec import from_record
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.journal import LedgerJournal
@@ -82,8 +82,8 @@ def _add_namespace(
     else:
         states = states_at(as_of, states, store.snapshots(as_of))
     tables.prefetch(name for name, state in states.items() if state.table)
-    translation = Translation(key, tables, states.get, _contents(store, states))
-    translation.add_to(evidence, states.values(), store.last_reads(), {review.fingerprint for review in reviews})
+    builder = EvidenceBuilder(key, tables, states.get, _contents(store, states))
+    builder.add_to(evidence, states.values(), store.last_reads(), {review.fingerprint for review in reviews})
     evidence.logs[key] = LogCoverage(
         namespace=namespace,
         periods=progress.periods,
@@ -95,7 +95,7 @@ def _add_namespace(
 
 
 def _drop_superseded(evidence: Evidence) -> None:
-    """An understood rebuild ends the edges that only another log showed, once that log has passed it without them."""
+    """Drops an edge that only another log showed, if the table was rebuilt since and that log has not repeated it."""
     for pair, edge in list(evidence.edges.items()) if len(evidence.logs) > 1 else ():
         table = evidence.tables[edge.downstream]
         if table.understood and table.rebuilt_at and table.namespace not in edge.logs:

@@ -10,7 +10,7 @@ from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.names import TableKind, TableName
 from datahub_lineage_ext.times import DAY
 
-# A drop may be half of a rebuild, so nothing is deleted, reported or pruned for it until it has stood this long.
+# A dropped table may be about to be created again, so wait this long before deleting, reporting or pruning for it.
 DROP_GRACE = DAY
 
 EdgeType = Literal["TRANSFORMED", "VIEW", "COPY"]
@@ -37,7 +37,7 @@ class ObservedEdge(msgspec.Struct, kw_only=True, gc=False):
     first_seen: int
     last_seen: int
     count: int = 1
-    # The last sighting on each of the most recent days that had one, oldest first: the edge's rhythm.
+    # The last sighting on each of the most recent days that had one, oldest first. It shows how often a job runs.
     recent: tuple[int, ...] = ()
     # Every origin that wrote it (`adhoc`, `dbt`, `tool` or `service`), the latest last.
     origins: tuple[str, ...] = ("adhoc",)
@@ -52,7 +52,7 @@ class ObservedEdge(msgspec.Struct, kw_only=True, gc=False):
     columns: tuple[ObservedColumn, ...] = ()
     # Upstream field paths that joins, filters and groupings need.
     uses: tuple[str, ...] = ()
-    # Whether `columns` and `uses` tell all that the downstream takes from the upstream.
+    # Whether `columns` and `uses` list everything that the downstream uses of the upstream.
     columns_complete: bool = True
     # No log shows it: its times are those of a person's decision.
     supplied: bool = False
@@ -84,7 +84,7 @@ class ObservedTable(msgspec.Struct, kw_only=True, gc=False):
     # The last time that all its content was replaced or cleared.
     rebuilt_at: int | None = None
     # Whether that rebuild and every later load are fully understood, and filled the table from other tables.
-    # Only then do its edges tell everything that feeds it.
+    # Only then are its incoming edges complete.
     understood: bool = False
     last_written: int | None = None
     last_read: int | None = None

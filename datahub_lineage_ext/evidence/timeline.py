@@ -40,7 +40,7 @@ def _arrived_later(state: NameState, time: int) -> bool:
 
 
 def states_at(time: int, now: States, snapshots: Iterable[Snapshot]) -> States:
-    """`moments` are those up to `time`, oldest first."""
+    """`snapshots` are those up to `time`, oldest first."""
     latest = {snapshot.name: snapshot for snapshot in snapshots}
     states = {}
     for name, state in now.items():

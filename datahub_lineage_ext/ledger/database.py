@@ -33,7 +33,7 @@ class Ledger:
 
     @contextmanager
     def transaction(self, *, read_only: bool = False, keep: bool = True) -> Iterator[None]:
-        """All or nothing, and may be nested. `read_only` gives a steady view that blocks no writer."""
+        """All or nothing, and may be nested. `read_only` gives a consistent snapshot that blocks no writer."""
         if self._depth:
             point = f"level_{self._depth}"
             begin, commit, undo = f"SAVEPOINT {point}", f"RELEASE {point}", f"ROLLBACK TO {point}"

@@ -59,7 +59,7 @@ states = Table(
     Index("states_by_epoch", "namespace", "epoch"),
 )
 
-# What a table was made of, under a digest of the body.
+# A table's sources and column flows, under their digest.
 contents = Table(
     "contents",
     metadata,

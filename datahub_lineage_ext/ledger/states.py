@@ -149,7 +149,7 @@ class StateStore:
         return found[1:]
 
     def merge_epoch(self, epoch: int, into: int) -> None:
-        """Gives up the checkpoint `epoch`, whose versions replace those of the one before it."""
+        """Removes the checkpoint `epoch`. Its versions replace those of the earlier checkpoint `into`."""
         moving = select(states.c.kind, states.c.key).where(self._mine, states.c.epoch == epoch)
         replaced = delete(states).where(
             self._mine, states.c.kind == bindparam("k"), states.c.key == bindparam("n"), states.c.epoch == into
@@ -171,7 +171,7 @@ class StateStore:
                 self._connection.execute(delete(states).where(*settled, states.c.key.in_(batch)))
 
     def forget_history(self, before: int) -> None:
-        """Each name keeps the moment that was in force at `before`."""
+        """Each name keeps the snapshot that was in force at `before`."""
         newer = history.alias()
         superseded = exists().where(
             newer.c.namespace == history.c.namespace,

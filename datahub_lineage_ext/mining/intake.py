@@ -1,4 +1,4 @@
-"""The first pass over a log: it settles the rows that need no replay, and sorts the rest by session."""
+"""The first pass over a log: counts the rows that need no replay, and sorts the rest by session."""
 
 import hashlib
 from collections import Counter
@@ -9,7 +9,7 @@ import msgspec
 
 from datahub_lineage_ext.logs.entries import BadRow, LogEntry
 from datahub_lineage_ext.logs.spool import Spool
-from datahub_lineage_ext.mining.tally import Tally
+from datahub_lineage_ext.mining.outcomes import OutcomeCounter
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.sources import Defaults
 from datahub_lineage_ext.replay.statement import Outcome, Statement, StatementKind
@@ -42,13 +42,15 @@ class Row(msgspec.Struct, array_like=True, gc=False):
 
 
 class Intake:
-    def __init__(self, defaults: Defaults, now: int, tally: Tally, on_bad_row: Callable[[BadRow], None]) -> None:
+    def __init__(
+        self, defaults: Defaults, now: int, outcomes: OutcomeCounter, on_bad_row: Callable[[BadRow], None]
+    ) -> None:
         # The first and last time that any row states.
         self.period: tuple[int, int] | None = None
         self.newest = 0
         self._defaults = defaults
         self._warehouse = WAREHOUSES[defaults.platform]
-        self._tally = tally
+        self._outcomes = outcomes
         self._on_bad_row = on_bad_row
         self._spool = Spool(Row)
         self._spooled = 0
@@ -57,22 +59,22 @@ class Intake:
         self._reads: dict[tuple[str | None, str | None, tuple[str, ...]], int] = {}
 
     def dated(self, entries: Iterator[LogEntry | BadRow]) -> Iterator[LogEntry | BadRow]:
-        """Looks ahead, so that rows without a time at the start of a dated log are not taken for today's."""
+        """Looks ahead for the first timestamp, so that undated rows before it are not dated today."""
         head = list(islice(entries, _LOOK_AHEAD))
         times = (entry.time - 1 for entry in head if isinstance(entry, LogEntry) and entry.time is not None)
         self._last_time = next(times, self._last_time)
         return chain(head, entries)
 
     def add(self, entry: LogEntry | BadRow) -> None:
-        tally = self._tally
-        tally.rows += 1
+        outcomes = self._outcomes
+        outcomes.rows += 1
         if isinstance(entry, BadRow):
-            tally.counts["bad_row"] += 1
+            outcomes.counts["bad_row"] += 1
             self._on_bad_row(entry)
             return
         time = self._time_of(entry)
         if entry.has_logged_children:
-            tally.counts["script_parent"] += 1
+            outcomes.counts["script_parent"] += 1
             return
         kind = self._kind_of(entry)
         if kind == "read":
@@ -83,7 +85,7 @@ class Intake:
         if self._warehouse.sessions.has_result_scan or self.is_replayed(kind, entry):
             self._keep(entry, kind, time)
         else:
-            tally.counts[OUTCOME_OF[kind]] += 1
+            outcomes.counts[OUTCOME_OF[kind]] += 1
 
     def is_replayed(self, kind: StatementKind, entry: LogEntry) -> bool:
         if kind == "failed":
@@ -91,7 +93,7 @@ class Intake:
         return kind == "effect" or bool(entry.reported)
 
     def sessions(self) -> Iterator[tuple[str, Iterator[Row]]]:
-        """Each session's rows in log order. It can be gone through once."""
+        """Each session's rows in log order. It can be iterated only once."""
 
         def counted(rows: Iterator[Row]) -> Iterator[Row]:
             for row in rows:
@@ -100,7 +102,7 @@ class Intake:
 
         for session, rows in self._spool.drain():
             yield session, counted(rows)
-        self._tally.counts["duplicate"] += self._spooled
+        self._outcomes.counts["duplicate"] += self._spooled
 
     def last_reads(self) -> dict[TableName, int]:
         defaults, reads = self._defaults, dict[TableName, int]()
@@ -136,7 +138,7 @@ class Intake:
         session = entry.session_id or f"user:{entry.user or ''}"
         query_id, sequence = entry.query_id, entry.sequence
         if not query_id or entry.time is None:
-            sequence = sequence or self._tally.rows
+            sequence = sequence or self._outcomes.rows
         query_id = query_id or self._invent_id(entry, session)
         position = f"{time:015}{sequence:015}{len(query_id):05}{query_id} {kind} {len(entry.reported)}"
         self._spool.add(session, position, Row(entry, kind, query_id, time, sequence))

@@ -45,14 +45,14 @@ class Planners(ExitStack):
         self._dask_scheduler = dask_scheduler
 
     def plan(self, jobs: Sequence[Job]) -> list[bytes]:
-        tame = [job for job in jobs if is_simple(job.text)]
-        plans = dict(zip(tame, self._plan_tame(tame), strict=True))
+        simple = [job for job in jobs if is_simple(job.text)]
+        plans = dict(zip(simple, self._plan_simple(simple), strict=True))
         return [plans.get(job) or self._plan_alone(job) for job in jobs]
 
     def plan_text(self, text: str) -> Plan:
         return msgspec.msgpack.decode(self.plan([Job(text)])[0], type=Plan)
 
-    def _plan_tame(self, jobs: list[Job]) -> list[bytes]:
+    def _plan_simple(self, jobs: list[Job]) -> list[bytes]:
         if not self._dask_scheduler and self._workers == 1:
             return plan_chunk(self.platform, jobs)
         chunks = list(batches(jobs, _CHUNK))
@@ -80,7 +80,7 @@ class Planners(ExitStack):
 
     def _plan_alone(self, job: Job) -> bytes:
         reason: ReviewReason = "parse_error"
-        # The first death may be no fault of the statement's.
+        # Try twice, since the process may have died for another reason.
         for _ in range(2):
             try:
                 plans: list[bytes] = self._schedule([job]).result()

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.config import AdhocLineageConfig
+from datahub_lineage_ext.evidence.builder import EvidenceBuilder
 from datahub_lineage_ext.evidence.model import Evidence, ObservedEdge
-from datahub_lineage_ext.evidence.translate import Translation
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.mining.planners import Planners
@@ -51,7 +51,7 @@ def preview(text: str, config: AdhocLineageConfig, ledger: Ledger, catalog: Cata
     replayer = Replayer(metastore, _OneStatement(plan), defaults_of(config), lambda statement, outcome: None)
     replayer.apply(Statement(_PREVIEW, now, _PREVIEW, fingerprint=_PREVIEW))
     evidence = Evidence()
-    Translation(key, catalog, metastore.state, metastore.content).add_to(
+    EvidenceBuilder(key, catalog, metastore.state, metastore.content).add_to(
         evidence, metastore.changes.names.values(), {}, set()
     )
     edges = [edge for edge in evidence.edges.values() if edge.fingerprint == _PREVIEW]

@@ -24,12 +24,12 @@ from datahub_lineage_ext.logs.entries import BadRow
 from datahub_lineage_ext.logs.reader import LogReader, ReadContext
 from datahub_lineage_ext.mining.checkpoints import Checkpoints
 from datahub_lineage_ext.mining.intake import Intake, Row
+from datahub_lineage_ext.mining.journal_writer import JournalWriter
+from datahub_lineage_ext.mining.outcomes import OutcomeCounter
 from datahub_lineage_ext.mining.plan_cache import PlanCache
 from datahub_lineage_ext.mining.planners import Planners
 from datahub_lineage_ext.mining.retention import compact
 from datahub_lineage_ext.mining.schemas import TodaysSchemas
-from datahub_lineage_ext.mining.staging import Staging
-from datahub_lineage_ext.mining.tally import Tally
 from datahub_lineage_ext.mining.upgrade import Upgrade
 from datahub_lineage_ext.names import TableName, fold
 from datahub_lineage_ext.replay.metastore import Metastore
@@ -73,7 +73,7 @@ class Mining:
         self._progress = ledger.store(PROGRESS).get(self._key) or Progress(
             namespace=to_record(config.namespace), awaits_log=self._key in ledger.store(FIRST_PUBLISHED).all()
         )
-        self._tally = Tally()
+        self._outcomes = OutcomeCounter()
         self._last_logged = time.monotonic()
 
     def run(self, open_log: Callable[[ReadContext], LogReader]) -> MiningResult:
@@ -97,28 +97,28 @@ class Mining:
             plans = PlanCache(self._ledger, journal, planners)
             if upgraded := progress.version != code_version():
                 self._upgrade(journal, plans)
-            staging = self._stage(intake, journal, plans, schemas)
-            starts = [] if staging.earliest is None else [staging.earliest]
+            writer = self._write_journal(intake, journal, plans, schemas)
+            starts = [] if writer.earliest is None else [writer.earliest]
             if (upgraded or plans.changed) and progress.replayed_to is not None:
                 starts += islice((s.time for s in journal.all() if upgraded or s.fingerprint in plans.changed), 1)
             if starts:
-                self._replay(journal, schemas, min(starts), staging.latest)
+                self._replay(journal, schemas, min(starts), writer.latest)
                 compact(self._ledger, journal, self._store, progress, config.history_days)
             self._store.add_reads(intake.last_reads())
             self._save_progress(reader, intake)
-        if too_old := self._tally.counts["too_old"]:
+        if too_old := self._outcomes.counts["too_old"]:
             self._warn(
                 "Rows older than the replay horizon were left out",
                 f"{too_old} rows lie before {iso(progress.settled_before or 0)}. To take them in, run "
                 "`lineage-audit rebuild` and then ingest the whole log again.",
             )
-        return MiningResult(self._tally.rows, self._tally.outcomes(), plans.parsed)
+        return MiningResult(self._outcomes.rows, self._outcomes.totals(), plans.parsed)
 
     def _read(self, reader: LogReader) -> Intake:
         def on_bad_row(row: BadRow) -> None:
             self._warn("A row of the log could not be read", f"{row.location}: {row.problem}")
 
-        intake = Intake(self._defaults, self._now, self._tally, on_bad_row)
+        intake = Intake(self._defaults, self._now, self._outcomes, on_bad_row)
         for count, entry in enumerate(intake.dated(iter(reader.entries())), 1):
             intake.add(entry)
             if not count % 1000:
@@ -137,7 +137,9 @@ class Mining:
                 "before then are left out. Each statement is parsed again when it recurs.",
             )
 
-    def _stage(self, intake: Intake, journal: LedgerJournal, plans: PlanCache, schemas: TodaysSchemas) -> Staging:
+    def _write_journal(
+        self, intake: Intake, journal: LedgerJournal, plans: PlanCache, schemas: TodaysSchemas
+    ) -> JournalWriter:
         metastore, defaults, staged = Metastore(self._store, schemas), self._defaults, 0
 
         def is_known_name(row: Row, parts: tuple[str, ...]) -> bool:
@@ -155,17 +157,17 @@ class Mining:
             self._show_progress("Parsed %d statements", staged)
 
         variables = self._ledger.store(VARIABLES, self._key)
-        staging = Staging(
-            self._config, journal, plans, variables, is_known_name, self._tally, self._progress.settled_before
+        writer = JournalWriter(
+            self._config, journal, plans, variables, is_known_name, self._outcomes, self._progress.settled_before
         )
-        staging.run(intake, on_batch)
-        return staging
+        writer.run(intake, on_batch)
+        return writer
 
     def _replay(self, journal: LedgerJournal, schemas: TodaysSchemas, earliest: int, latest: int) -> None:
         progress, store = self._progress, self._store
         previous = Checkpoints(progress.newest_day, progress.horizon)
         if progress.last_script is not None and 0 <= earliest - progress.last_script < _LONGEST_SCRIPT:
-            # The new rows may be that script's children.
+            # The new rows may be that script's own statements, logged separately.
             earliest = max(progress.last_script, progress.settled_before or 0)
         if progress.replayed_to is not None and earliest <= progress.replayed_to:
             earliest = previous.before(earliest)
@@ -177,8 +179,8 @@ class Mining:
                 store.merge_epoch(epoch, checkpoints.before(epoch))
 
         metastore = Metastore(store, schemas)
-        self._tally.decided.update(self._ledger.store(REVIEW_DECISIONS).all())
-        replayer = Replayer(metastore, journal, self._defaults, self._tally.report)
+        self._outcomes.decided.update(self._ledger.store(REVIEW_DECISIONS).all())
+        replayer = Replayer(metastore, journal, self._defaults, self._outcomes.report)
         total, done = journal.count_since(earliest), 0
         for page in journal.pages_since(earliest):
             journal.load_plans({statement.fingerprint for statement in page if statement.kind == "effect"})
@@ -202,7 +204,7 @@ class Mining:
         progress.periods = _joined([*progress.periods, *covered])
         progress.namespace, progress.last_run = to_record(config.namespace), self._now
         progress.cursors[config.log.type] = reader.cursor
-        progress.awaits_log &= not self._tally.saw_changes
+        progress.awaits_log &= not self._outcomes.saw_changes
         if config.keep_literals:
             progress.unredacted = config.platform
         self._ledger.store(PROGRESS).put({self._key: progress})

@@ -45,33 +45,38 @@ class Upgrade:
         return self._replayable_from(latest) if self._unplanned else None
 
     def _renew(self, stored: Mapping[str, StoredQuery]) -> None:
-        platform = self._config.platform
-        rows: dict[str, StoredQuery] = {}
-        with_plans: dict[str, StoredQuery] = {}
+        masked: dict[str, StoredQuery] = {}
+        needed: dict[str, StoredQuery] = {}
         texts: dict[str, QueryText] = {}
         for key, old in stored.items():
-            redacted = fingerprint_of(old.text, platform).redacted
-            rows[key] = StoredQuery(old.text if self._config.keep_literals else redacted, version=old.version)
+            redacted = fingerprint_of(old.text, self._config.platform).redacted
+            row = masked[key] = StoredQuery(old.text if self._config.keep_literals else redacted, version=old.version)
             if not (old.plan and key in self._in_use):
                 continue
-            row = rows[key]._replace(plan=old.plan if is_readable(old.plan) else None)
             if old.canonical is not None:
-                fingerprint = fingerprint_of(old.canonical, platform)._replace(redacted=redacted)
+                fingerprint = fingerprint_of(old.canonical, self._config.platform)._replace(redacted=redacted)
                 job = Job(old.canonical, key.endswith(CUT))
-                if (new := fingerprint.key + CUT * job.truncated) != key and key not in self._pending:
-                    self._renamed[key], key = new, new
-                    self._in_use.add(key)
+                key = self._rename(key, fingerprint.key + CUT * job.truncated)
                 texts[key] = QueryText(fingerprint, row.text, job)
-            with_plans[key] = row
-        self._journal.put_queries(rows | with_plans)
+            # The old plan serves until a new one replaces it.
+            needed[key] = row._replace(plan=old.plan if is_readable(old.plan) else None)
+        self._journal.put_queries(masked | needed)
         self._plans.add(texts)
         planned = texts.keys() - self._plans.given_up
-        self._unplanned.update(key for key, row in with_plans.items() if not row.plan and key not in planned)
+        self._unplanned.update(key for key, row in needed.items() if not row.plan and key not in planned)
+
+    def _rename(self, old: str, new: str) -> str:
+        """An open transaction keeps its old fingerprints, since it may have begun before the journal does."""
+        if old == new or old in self._pending:
+            return old
+        self._renamed[old] = new
+        self._in_use.add(new)
+        return new
 
     def _replayable_from(self, latest: int) -> int | None:
-        """Just after the last statement before the first checkpoint that holds the effect of every unplanned one.
+        """Replay can start only at a checkpoint that already holds the effect of every statement without a plan.
 
-        Rows dated after `latest` have a wrong year, and must not close the ledger to the present.
+        Statements dated after `latest` have a wrong year. They are ignored, or today's rows would count as too old.
         """
         # An open transaction has its effect at a later commit.
         any_time = not self._unplanned.isdisjoint(self._pending)

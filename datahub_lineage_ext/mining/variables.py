@@ -1,6 +1,6 @@
 """Session variables, within a run and from one run to the next.
 
-A value may be private, so the ledger keeps it only if it turns out to be a name, or as a redacted statement.
+A value may be private, so the ledger keeps it only if it is the name of a table or schema, or SQL, which it redacts.
 """
 
 import re

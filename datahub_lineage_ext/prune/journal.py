@@ -49,7 +49,7 @@ class PruneJournal:
             add_holds(self._ledger, holds)
 
     def discard(self, run: PruneRun, keys: Iterable[str]) -> None:
-        """For writes that are known not to have landed."""
+        """For writes that are known not to have reached the catalog."""
         self._ledger.store(PRUNE_ENTRIES, run.number).remove(keys)
 
     def finish(self, run: PruneRun) -> bool:

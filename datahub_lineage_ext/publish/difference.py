@@ -1,4 +1,4 @@
-"""Wanted minus present, for the lineage of one downstream."""
+"""Compares the lineage that we want for one downstream with what the catalog holds."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,7 +40,7 @@ class LineageDifference:
         self._columns = stored_columns(aspect)
         self._wanted_columns = wanted_columns(target, request)
         self.our_edges = {upstream: edge for upstream, edge in self._edges.items() if marks.is_our_edge(edge)}
-        # Ours, and not wanted as they stand.
+        # Our column edges in the catalog that are no longer wanted with this score and query.
         self._spare_columns = {
             path for path in self._columns - self._wanted_columns.keys() if marks.is_our_query(path.query)
         }
@@ -131,7 +131,7 @@ class LineageDifference:
 
     def _update(self, stored: Json, edge: ObservedEdge) -> Json | None:
         newer_by = edge.last_seen - _last_seen(stored)
-        # Another recipe, or a ledger that was lost, knows better.
+        # Keep a newer entry that another recipe, or a ledger since lost, has written.
         if newer_by < 0 and stored.get("query") not in self._published.queries:
             return None
         properties = stored["properties"]
@@ -159,7 +159,7 @@ class LineageDifference:
                 for path in self._spare_columns
                 if path.query in queries and (path.downstream, path.upstream) in pairs
             }
-            # A pair that another producer holds counts however it is spelled; ours is respelled.
+            # Skip a pair that another producer holds, in any spelling. Our own is rewritten in the new spelling.
             held = {_loose_pair(path) for path in self._columns if not marks.is_our_query(path.query)}
             kept = {(path.downstream, path.upstream) for path in self._spare_columns - outdated}
             missing = {
@@ -196,7 +196,7 @@ class LineageDifference:
         return replaced is not None and replaced >= _last_seen(self.our_edges[upstream])
 
     def _must_wait(self, upstream: str) -> bool:
-        """A fresh drop may be half of a rebuild, and another recipe may have seen the edge since our log ends."""
+        """Wait while a table has only just been dropped, or if the edge was seen after our log ends."""
         request = self._request
         for table in (self._target.table, request.evidence.tables.get(upstream)):
             if table and table.dropped_at is not None and request.now - table.dropped_at < DROP_GRACE:

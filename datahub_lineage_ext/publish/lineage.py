@@ -1,4 +1,4 @@
-"""Publishes the difference between the evidence and the catalog. Each run starts afresh, so lost writes heal."""
+"""Publishes the difference between the evidence and the catalog. A write that was lost is sent again next run."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,11 +7,9 @@ from datahub.ingestion.api.workunit import MetadataWorkUnit
 
 from datahub_lineage_ext.catalog import marks
 from datahub_lineage_ext.catalog.records import EVERY_ASPECT, Record
-from datahub_lineage_ext.code_version import code_version
-from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.evidence.model import DROP_GRACE
 from datahub_lineage_ext.ledger.bulk import batches
-from datahub_lineage_ext.ledger.records.publishing import FIRST_PUBLISHED, PUBLISHED, QUERIES_MASKED, Published
+from datahub_lineage_ext.ledger.records.publishing import FIRST_PUBLISHED, PUBLISHED, Published
 from datahub_lineage_ext.publish import datasets, tags
 from datahub_lineage_ext.publish.difference import LineageDifference, Retractions
 from datahub_lineage_ext.publish.edges import LINEAGE, LineageChange, lineage_proposal
@@ -21,7 +19,7 @@ from datahub_lineage_ext.publish.queries import (
     QUERY_ASPECTS,
     WantedQuery,
     query_proposals,
-    redact_again,
+    redact_old_queries,
     wanted_queries,
 )
 from datahub_lineage_ext.publish.request import PublishRequest
@@ -74,7 +72,7 @@ class _Publisher:
     def proposals(self) -> Iterator[Proposal]:
         request = self._request
         published = 0
-        # Whether anything is retracted depends on how much is, so these wait for the end.
+        # The limit on mass retraction applies to the total, so these wait until all are planned.
         losing: list[_DatasetUpdate] = []
         for targets in batches(find_targets(request, self._published), _BATCH):
             plans = self._plan_batch(targets)
@@ -90,7 +88,7 @@ class _Publisher:
         for plans in batches(losing, _BATCH):
             yield from self._carry_out(plans)
         yield from tags.define_tags(request.catalog, {tag: tags.DESCRIPTIONS[tag] for tag in sorted(self._tags_in_use)})
-        yield from self._redact_old_queries()
+        yield from redact_old_queries(request, self._published, self._queries_in_use, first_run=self._first_run)
         if self._counts.datasets_over_cap:
             request.warn(
                 "Too many new datasets",
@@ -99,25 +97,6 @@ class _Publisher:
             )
         if self._first_run:
             request.ledger.store(FIRST_PUBLISHED).put({request.namespace.key: request.now})
-
-    def _redact_old_queries(self) -> Iterator[Proposal]:
-        """After an upgrade. A sink confirms nothing, so this repeats until a run finds none to change."""
-        request, key = self._request, self._request.namespace.key
-        checked, changed = request.ledger.store(QUERIES_MASKED), 0
-        if checked.get(key) == code_version():
-            return
-        if checked.get(key) or not self._first_run:
-            tables = {urn for urn, table in request.evidence.tables.items() if table.namespace == key}
-            try:
-                for proposal in redact_again(request, tables.union(self._published), self._queries_in_use):
-                    changed += 1
-                    yield proposal
-            except LineageError as error:
-                request.warn("Old queries were not redacted again", str(error))
-                return
-        self._counts.queries_written += changed
-        if not changed:
-            checked.put({key: code_version()})
 
     def _plan_batch(self, targets: list[Target]) -> list[_DatasetUpdate]:
         """Also records what is about to be published, which must be stored before any write leaves."""
@@ -139,7 +118,7 @@ class _Publisher:
         return plans
 
     def _read(self, targets: list[Target]) -> dict[str, Record]:
-        """A dataset is read whole only where it matters whether anyone else has written to it."""
+        """Reads all of a dataset's aspects only if we need to know whether anyone else has written to it."""
         catalog = self._request.catalog
         created = {target.urn for target in targets if self._published.get(target.urn, NOTHING_PUBLISHED).created}
         dropped = {target.urn for target in targets if not target.table or target.table.dropped_at is not None}

@@ -1,13 +1,16 @@
 """Query entities. DataHub's UI shows an edge's query and none of its properties, so the confidence is repeated here."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass, field
 
 from datahub_lineage_ext.catalog import marks
-from datahub_lineage_ext.catalog.records import Json, Record
+from datahub_lineage_ext.catalog.records import Catalog, Json, Record
 from datahub_lineage_ext.catalog.urns import display_name
+from datahub_lineage_ext.code_version import code_version
+from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.evidence.model import ObservedEdge
 from datahub_lineage_ext.ledger.bulk import batches
+from datahub_lineage_ext.ledger.records.publishing import QUERIES_MASKED
 from datahub_lineage_ext.publish import proposals
 from datahub_lineage_ext.publish.difference import REFRESH_AFTER
 from datahub_lineage_ext.publish.proposals import Proposal
@@ -29,7 +32,7 @@ class WantedQuery:
 
     @property
     def may_show_sql(self) -> bool:
-        """An edge tells who ran its latest statement only, so an earlier one may be a filtered-out user's."""
+        """Never a denied user's SQL. An edge records only who ran its latest statement, so hide earlier ones too."""
         return any(
             DENIED not in edge.origins or (edge.fingerprint == self.fingerprint and edge.origins[-1] != DENIED)
             for edge in self.edges
@@ -58,20 +61,38 @@ def query_proposals(query: WantedQuery, sql: str | None, stored: Record | None) 
         yield proposals.set_removed(query.urn, False)
 
 
-def redact_again(request: PublishRequest, downstreams: Set[str], rewritten: Set[str]) -> Iterator[Proposal]:
-    """For our queries into `downstreams` that this run has not `rewritten`. Soft-deleted ones can still be read."""
-    catalog, redact = request.catalog, request.redact
-    if redact is None:
+def redact_old_queries(
+    request: PublishRequest, published: Iterable[str], in_use: Set[str], *, first_run: bool
+) -> Iterator[Proposal]:
+    """After an upgrade, for this recipe's queries that are not `in_use`: even a soft-deleted one can still be read.
+
+    A sink confirms nothing, so this repeats until a run finds none to change.
+    """
+    key, checked = request.namespace.key, request.ledger.store(QUERIES_MASKED)
+    if (version := checked.get(key)) == code_version() or request.redact is None:
         return
+    ours = {urn for urn, table in request.evidence.tables.items() if table.namespace == key}.union(published)
+    try:
+        changes = [] if first_run and not version else list(_redactions(request.catalog, request.redact, ours, in_use))
+    except LineageError as error:
+        request.warn("Old queries were not redacted again", str(error))
+        return
+    request.counts.queries_written += len(changes)
+    yield from changes
+    if not changes:
+        checked.put({key: code_version()})
+
+
+def _redactions(catalog: Catalog, redact: Callable[[str], str], ours: Set[str], skip: Set[str]) -> Iterator[Proposal]:
     found = (record.urn for record in catalog.scan(["query"], []))
-    for urns in batches(urn for urn in found if marks.is_our_query(urn) and urn not in rewritten):
+    for urns in batches(urn for urn in found if marks.is_our_query(urn) and urn not in skip):
         for record in catalog.fetch(urns, QUERY_ASPECTS).values():
             properties, subjects = record.aspects.get("queryProperties"), record.entries("querySubjects", "subjects")
-            if properties and subjects and subjects[-1]["entity"] in downstreams:
-                statement = properties["statement"]
-                if (sql := redact(statement["value"])) != statement["value"]:
-                    redacted = properties | {"statement": statement | {"value": sql}}
-                    yield proposals.upsert(record.urn, "queryProperties", redacted)
+            # The last subject is the table that it writes.
+            if properties and subjects and subjects[-1]["entity"] in ours:
+                old = properties["statement"]
+                if (new := old | {"value": redact(old["value"])}) != old:
+                    yield proposals.upsert(record.urn, "queryProperties", properties | {"statement": new})
 
 
 def _properties(query: WantedQuery, sql: str | None) -> Json:

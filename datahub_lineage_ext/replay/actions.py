@@ -23,7 +23,7 @@ class Action(msgspec.Struct):
     conditional: bool = False
     # The rest of the step's statement went to review.
     partial: bool = False
-    # Set where only the warehouse's own record shows the write.
+    # Set where only the warehouse's reported lineage shows the write.
     supplied: ReportedWrite | None = None
 
 
@@ -64,9 +64,10 @@ def flat_steps(plan: Plan) -> list[Step]:
 
 
 def _walk(steps: Sequence[Step], staged: set[TableRef], in_branch: bool = False) -> Iterator[tuple[Step, bool]]:
-    """Each step, and whether it is in doubt.
+    """Each step, and whether it may not have run.
 
-    A branch is trusted to clear or drop a table that it made itself, and to put into place one that the script made.
+    A step in a branch counts as run if it clears or drops a table that the branch created, or renames or swaps one
+    that the script created.
     """
     made: set[TableRef] = set()
     for step in steps:

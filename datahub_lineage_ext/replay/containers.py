@@ -3,11 +3,11 @@
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay import lifecycle
 from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
-from datahub_lineage_ext.replay.writes import Writer
+from datahub_lineage_ext.replay.writes import TableWriter
 from datahub_lineage_ext.sql.plan import ChangeContainer
 
 
-def change_container(writer: Writer, step: ChangeContainer) -> None:
+def change_container(writer: TableWriter, step: ChangeContainer) -> None:
     scope = writer.scope
     if step.action == "drop" and step.name == ("pg_temp",):
         scope.session.temporary = {}
@@ -29,7 +29,7 @@ def change_container(writer: Writer, step: ChangeContainer) -> None:
         lifecycle.move(scope, moves)
 
 
-def _clone(writer: Writer, step: ChangeContainer, container: tuple[str, ...]) -> None:
+def _clone(writer: TableWriter, step: ChangeContainer, container: tuple[str, ...]) -> None:
     scope = writer.scope
     if step.if_not_exists and any(map(scope.metastore.table, scope.metastore.names_under(container))):
         return
@@ -39,7 +39,7 @@ def _clone(writer: Writer, step: ChangeContainer, container: tuple[str, ...]) ->
             base = table.alias_of
             if base and base[: len(container)] == name[: len(container)]:
                 base = _relocated(base, container)
-            lifecycle.stand_for(scope, ResolvedTable(_relocated(name, container)), base)
+            lifecycle.make_alias(scope, ResolvedTable(_relocated(name, container)), base)
         elif name.schema.lower() != "information_schema":
             writer.clone(
                 ResolvedTable(_relocated(name, container)), ResolvedTable(name), table.kind if table else "table"

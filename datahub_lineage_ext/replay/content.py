@@ -1,4 +1,8 @@
-"""What a table is made of. Contents are immutable and hold no times, so a recurring job makes the same one."""
+"""Where a table's rows came from. Its `Content` has one `Feed` for each source table, with the column flows.
+
+A content is immutable and holds no times, and is stored under its digest. So a recurring job makes the same one each
+night, and a reader can name the version that it read.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -16,7 +20,7 @@ _MOST_VERSIONS = 16
 _MOST_VIA = 8
 
 
-class ColumnFeed(NamedTuple):
+class ColumnFlow(NamedTuple):
     upstream: str
     downstream: str
     signals: Signals
@@ -24,24 +28,24 @@ class ColumnFeed(NamedTuple):
 
 
 class Feed(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """All that one source gave a table."""
+    """The lineage from one source table into this one."""
 
     source: TableName
-    # The digests of the source's contents when it was read. They bridge it once it is gone.
+    # The digests of the source's content when it was read. If the source is dropped, its own sources replace it.
     versions: tuple[str, ...] = ()
     type: Literal["TRANSFORMED", "VIEW", "COPY"] = "TRANSFORMED"
     signals: Signals = ()
     via: tuple[str, ...] = ()
-    flows: tuple[ColumnFeed, ...] = ()
+    flows: tuple[ColumnFlow, ...] = ()
     uses: tuple[str, ...] = ()
     columns_complete: bool = True
-    # The (version, upstream, downstream) that never flowed: each statement read only the version of its own moment.
+    # Each (version, upstream column, downstream column) that did not flow: its statement read another version.
     unread: tuple[tuple[str, str, str], ...] = ()
 
 
 class Content(msgspec.Struct, frozen=True, omit_defaults=True):
     feeds: tuple[Feed, ...] = ()
-    # Where a feed passes on unknown columns: those that are known, and so are not among them.
+    # Set if a feed has a `*` over unknown columns: the table's known columns, which did not come from that `*`.
     named_columns: tuple[str, ...] = ()
     # Every row came by a statement that was fully understood.
     understood: bool = False
@@ -83,20 +87,20 @@ def _unread(earlier: Feed, later: Feed, versions: list[str]) -> tuple[tuple[str,
     unread = {(version, *pair) for version in versions for pair in pairs[0] | pairs[1]}
     for feed, own in zip((earlier, later), pairs, strict=True):
         unread -= {(version, *pair) for version in feed.versions for pair in own}.difference(feed.unread)
-    # A flow whose own versions are no longer kept must make do with the others.
+    # If none of the versions that a flow read is still kept, count it as reading them all.
     counts = Counter(item[1:] for item in unread)
     return tuple(sorted(item for item in unread if counts[item[1:]] < len(versions)))
 
 
-def reading_of(feed: Feed, version: str) -> Feed:
+def for_version(feed: Feed, version: str) -> Feed:
     """The feed with only those flows that read this version of its source."""
     unread = set(feed.unread)
     flows = tuple(flow for flow in feed.flows if (version, *flow[:2]) not in unread)
     return replace(feed, versions=(version,), flows=flows, unread=())
 
 
-def best_flows(flows: Iterable[ColumnFeed]) -> tuple[ColumnFeed, ...]:
-    best: dict[tuple[str, str], ColumnFeed] = {}
+def best_flows(flows: Iterable[ColumnFlow]) -> tuple[ColumnFlow, ...]:
+    best: dict[tuple[str, str], ColumnFlow] = {}
     for flow in flows:
         earlier = best.setdefault((flow.upstream, flow.downstream), flow)
         if earlier is not flow and score(flow.signals).value > score(earlier.signals).value:
@@ -104,28 +108,28 @@ def best_flows(flows: Iterable[ColumnFeed]) -> tuple[ColumnFeed, ...]:
     return tuple(best.values())
 
 
-def doubted(feed: Feed, signal: Signal) -> Feed:
+def with_signal(feed: Feed, signal: Signal) -> Feed:
     doubt = (signal,)
     flows = tuple(flow._replace(signals=chain(flow.signals, doubt)) for flow in feed.flows)
     return replace(feed, signals=chain(feed.signals, doubt), flows=flows)
 
 
 def chain(first: Signals, second: Signals) -> Signals:
-    """The evidence for two hops. It counts as confirmed only if the warehouse reported both."""
+    """The signals of an edge that spans two hops. It counts as confirmed only if the warehouse reported both."""
     if first == second:
         return first
     return tuple(signal for signal in dict.fromkeys(first + second) if signal != CONFIRMED)
 
 
 def bridge(reader: Feed, content: Content, *, record_via: bool = True) -> Iterator[Feed]:
-    """The feeds that `reader` stands for, where its source was made of `content`."""
+    """Skips over the source of `reader`: gives feeds straight from the sources in that table's `content`."""
     via = (str(reader.source), *reader.via) if record_via else reader.via
     named = {column.lower() for column in content.named_columns}
     passing = [flow.fingerprint for feed in content.feeds for flow in feed.flows if flow.upstream == ALL]
-    for feed in _readings(content.feeds):
+    for feed in _per_version(content.feeds):
         inputs = _Inputs(feed, named, passing)
         flows = (
-            ColumnFeed(upstream, flow.downstream, chain(signals, flow.signals), flow.fingerprint)
+            ColumnFlow(upstream, flow.downstream, chain(signals, flow.signals), flow.fingerprint)
             for flow in reader.flows
             for upstream, signals in inputs.of(flow.upstream)
         )
@@ -142,18 +146,18 @@ def bridge(reader: Feed, content: Content, *, record_via: bool = True) -> Iterat
         )
 
 
-def _readings(feeds: Iterable[Feed]) -> Iterator[Feed]:
+def _per_version(feeds: Iterable[Feed]) -> Iterator[Feed]:
     for feed in feeds:
-        yield from (reading_of(feed, version) for version in feed.versions) if feed.unread else (feed,)
+        yield from (for_version(feed, version) for version in feed.versions) if feed.unread else (feed,)
 
 
 class _Inputs:
-    """Finds the columns of a feed's source that one of the fed table's columns came from."""
+    """Looks up which columns of a feed's source a downstream column came from."""
 
     def __init__(self, feed: Feed, named: set[str], passing_fingerprints: list[str]) -> None:
         self._named = named
         self._passing_fingerprints = passing_fingerprints
-        self._flows: dict[str, list[ColumnFeed]] = {}
+        self._flows: dict[str, list[ColumnFlow]] = {}
         for flow in feed.flows:
             self._flows.setdefault(flow.downstream.lower(), []).append(flow)
 

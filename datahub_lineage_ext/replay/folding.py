@@ -10,7 +10,7 @@ _MOST_DROPPED_SOURCES = 32
 def fold_dropped_sources(
     metastore: Metastore, name: TableName, feeds: tuple[Feed, ...], understood: bool
 ) -> tuple[tuple[Feed, ...], bool]:
-    """A dropped source is as a rule kept, in case it comes back. Past a number of them, the older half is bridged."""
+    """Dropped sources are kept in case they come back. Once there are too many, the older half is bridged."""
     if len(feeds) <= _MOST_DROPPED_SOURCES:
         return feeds, understood
     dropped = sorted((time, feed.source) for feed in feeds if (time := _dropped_at(metastore, feed.source)) is not None)

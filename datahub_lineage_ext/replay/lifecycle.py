@@ -1,10 +1,10 @@
-"""The life of tables: creation, drops and renames, and changes to their columns."""
+"""Creating, dropping and renaming tables, and changing their columns."""
 
 from msgspec.structs import replace
 
 from datahub_lineage_ext.locations import PARTIAL
 from datahub_lineage_ext.names import TableName, unsharded
-from datahub_lineage_ext.replay.content import EMPTY, ColumnFeed, best_flows
+from datahub_lineage_ext.replay.content import EMPTY, ColumnFlow, best_flows
 from datahub_lineage_ext.replay.lineage import follow_renames
 from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
 from datahub_lineage_ext.replay.state import Dropped, NameState, Removal, Sighting, Table
@@ -37,7 +37,7 @@ def drop(scope: Scope, step: Drop) -> None:
     if not place.name.is_external and unsharded(str(place.name), scope.defaults.platform) != str(place.name):
         state = scope.metastore.state(place.name)
         if state is None or state.created_at is None:
-            # The log did not see this shard made, so it cannot know that its dataset has no others.
+            # The log did not show this shard being created, so its dataset may have other shards.
             return
     if not place.name.table.endswith(PARTIAL):
         drop_name(scope, place.name, cascade=step.cascade)
@@ -118,7 +118,7 @@ def move(scope: Scope, moves: dict[TableName, TableName]) -> None:
 
 
 def _repoint_views(scope: Scope, moves: dict[TableName, TableName]) -> None:
-    """A view that is bound to a table goes on reading it, whatever takes the table's old name."""
+    """A view that is bound to a table follows it through a rename."""
     metastore = scope.metastore
     for name in {
         view for table in filter(None, map(metastore.table, moves)) for view in _dependent_views(scope, table)
@@ -145,23 +145,23 @@ def refresh(scope: Scope, step: Refresh) -> None:
     table.last_written = scope.statement.time
     if not place.temporary:
         for seen in _current_sightings(scope, scope.metastore.edit(place.name), table):
-            # The definition made the edge, so it stays the edge's statement.
+            # Keep the view's definition as the edge's statement, not the REFRESH.
             definition = seen.fingerprint, seen.query_id, seen.user, seen.origins
             seen.add(scope.statement)
             seen.fingerprint, seen.query_id, seen.user, seen.origins = definition
 
 
 def alias(scope: Scope, step: Alias) -> None:
-    stand_for(scope, scope.new(step.target), step.source and scope.source(step.source).name)
+    make_alias(scope, scope.new(step.target), step.source and scope.source(step.source).name)
 
 
-def stand_for(scope: Scope, place: ResolvedTable, source: TableName | None) -> None:
+def make_alias(scope: Scope, place: ResolvedTable, source: TableName | None) -> None:
     install(scope, place, Table(is_alias=True, alias_of=source, rebuilt_at=scope.statement.time))
 
 
 def alter_column(scope: Scope, step: AlterColumn) -> None:
     place = scope.target(step.target)
-    # Columns from an IF NOT EXISTS that may have done nothing have no date, and one more makes them no surer.
+    # Columns from an IF NOT EXISTS that may have done nothing are undated. Adding one keeps them undated.
     doubtful = (known := scope.table(place)) is not None and known.columns_complete and known.columns_at is None
     table = _adopt_known_columns(scope, place)
     old = step.column.lower()
@@ -178,7 +178,7 @@ def _move_column(scope: Scope, table: Table, old: str, new: str | None) -> None:
     def moved(column: str) -> str | None:
         return new if column.lower() == old else column
 
-    def moved_flows(flows: tuple[ColumnFeed, ...]) -> tuple[ColumnFeed, ...]:
+    def moved_flows(flows: tuple[ColumnFlow, ...]) -> tuple[ColumnFlow, ...]:
         return best_flows(flow._replace(downstream=to) for flow in flows if (to := moved(flow.downstream)))
 
     table.columns = tuple(dict.fromkeys(filter(None, map(moved, table.columns))))
@@ -190,7 +190,7 @@ def _move_column(scope: Scope, table: Table, old: str, new: str | None) -> None:
 
 
 def _adopt_known_columns(scope: Scope, place: ResolvedTable) -> Table:
-    """The catalog's columns belong to a name; this ties them to the table before the two part."""
+    """Copies the catalog's columns onto the table, since the catalog knows them only under its present name."""
     relation = scope.relation(place)
     table = scope.edit_table(place)
     table.columns, table.columns_complete = relation.columns, relation.complete

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from datahub_lineage_ext.logs.origin import is_scratch_name
 from datahub_lineage_ext.names import TableName
-from datahub_lineage_ext.replay.content import Content, Feed, best_flows, bridge, merge_pair, reading_of
+from datahub_lineage_ext.replay.content import Content, Feed, best_flows, bridge, for_version, merge_pair
 from datahub_lineage_ext.replay.state import NameState, Sighting, Table
 
 States = Callable[[TableName], NameState | None]
@@ -20,7 +20,7 @@ class Upstream(NamedTuple):
 
 class Upstreams(NamedTuple):
     upstreams: dict[TableName, Upstream]
-    # The upstreams tell all that the table holds.
+    # The table has no source but these.
     understood: bool
 
 
@@ -57,12 +57,12 @@ def lineage_of(state: NameState, states: States, contents: Callable[[str], Conte
                 for digest in feed.versions or ("",):
                     version = contents(digest)
                     understood &= version.understood
-                    waiting += bridge(reading_of(feed, digest), version, record_via=feed.source != state.name)
+                    waiting += bridge(for_version(feed, digest), version, record_via=feed.source != state.name)
     return Upstreams(upstreams, understood)
 
 
 def _present_name(states: States, name: TableName, read_at: int) -> TableName | None:
-    """A reader's edge stays with a name that is filled, and else follows the table."""
+    """An edge stays with its upstream's name if a table has that name now, and else follows the renames."""
     state = states(name)
     if state is None or state.table:
         return name

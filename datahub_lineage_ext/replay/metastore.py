@@ -38,7 +38,7 @@ class Metastore:
         self._by_schema: dict[tuple[str, ...], set[TableName]] = {}
         for name in stored.names():
             self._by_schema.setdefault(name[:2], set()).add(name)
-        # How each name stood before the statement in hand changed it.
+        # Each name's lineage before the current statement changed it.
         self._before: dict[TableName, Snapshot | None] = {}
 
     def take_changes(self) -> Changes:
@@ -64,7 +64,7 @@ class Metastore:
         return state
 
     def edit_table(self, name: TableName) -> Table:
-        """A statement that names the table succeeded, so it exists, whatever the log had shown."""
+        """Creates the table if need be: a statement that names it succeeded, so it exists."""
         state = self.edit(name)
         if state.table is None:
             state.table = Table()

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay import lifecycle
 from datahub_lineage_ext.replay.actions import Action, actions_of, flat_steps
+from datahub_lineage_ext.replay.binder import BindingCache, QueryBinder, SavedResult
 from datahub_lineage_ext.replay.containers import change_container
 from datahub_lineage_ext.replay.content import EMPTY
 from datahub_lineage_ext.replay.metastore import Metastore
-from datahub_lineage_ext.replay.reading import Bindings, Reader, SavedResult
 from datahub_lineage_ext.replay.results import RESULT_TAIL, UnknownResultError, find_result, lost_a_table
 from datahub_lineage_ext.replay.reviews import file_review
 from datahub_lineage_ext.replay.scope import NoContextError, Scope
@@ -21,7 +21,7 @@ from datahub_lineage_ext.replay.sources import Defaults, StatementJournal
 from datahub_lineage_ext.replay.state import Session
 from datahub_lineage_ext.replay.statement import Outcome, Statement
 from datahub_lineage_ext.replay.transactions import Transactions
-from datahub_lineage_ext.replay.writes import Writer
+from datahub_lineage_ext.replay.writes import TableWriter
 from datahub_lineage_ext.sql import plan as steps
 from datahub_lineage_ext.sql.bound import Relation
 from datahub_lineage_ext.sql.plan import Plan, Step
@@ -63,14 +63,14 @@ class Replayer:
         defaults: Defaults,
         report: Callable[[Statement, Outcome], None],
     ) -> None:
-        """`report` may hear of a statement several times: once for each step, and again when it commits."""
+        """`report` may be called several times for a statement: once for each step, and again when it commits."""
         self.last_script_time: int | None = None
         self._metastore = metastore
         self._journal = journal
         self._defaults = defaults
         self._warehouse = WAREHOUSES[defaults.platform]
         self._report = report
-        self._bindings = Bindings(self._warehouse.scripts.variables == "bare")
+        self._bindings = BindingCache(self._warehouse.scripts.variables == "bare")
 
     def likely_names(self, statements: Sequence[Statement]) -> set[TableName]:
         """The tables whose schemas these statements will probably need, so that they can be fetched together."""
@@ -112,7 +112,7 @@ class Replayer:
             actions = _as_one_transaction(actions)
         for action in actions:
             if self._warehouse.transactions.ddl_commits and (session.pending is not None or not session.autocommit):
-                # The action will wait for a commit, and a USE in between must not move it.
+                # Fix its database and schema now, since a USE may come before the commit.
                 scope = Scope(self._metastore, self._defaults, session, statement)
                 statement = replace(statement, database=scope.database, schema=scope.schema)
             action.statement = statement
@@ -146,7 +146,7 @@ class Replayer:
             return False
         self.last_script_time = statement.time
         count = len(plan.steps) + _SCRIPT_SLACK
-        # Which statements such a script ran cannot be foretold, so one of them in the log speaks for the rest.
+        # We cannot tell which statements such a script ran. If one is in the log, assume that all are.
         varies = any(isinstance(step, steps.Conditional | steps.Review) for step in plan.steps)
         for direction in (1, -1):
             neighbours = self._journal.neighbours(statement, direction * count)
@@ -166,7 +166,7 @@ class Replayer:
     def _perform(self, session: Session, time: int, action: Action) -> None:
         statement = action.statement if action.statement.time == time else replace(action.statement, time=time)
         scope = Scope(self._metastore, self._defaults, session, statement)
-        writer = Writer(scope, action, self._reader(scope, action.statement, action.position))
+        writer = TableWriter(scope, action, self._binder(scope, action.statement, action.position))
         review: steps.Review | None = action.step if isinstance(action.step, steps.Review) else None
         reported = [write for write in statement.reported if write.sources]
         try:
@@ -183,7 +183,7 @@ class Replayer:
         else:
             self._report(statement, "lineage" if writer.fed else "no_lineage")
 
-    def _change(self, writer: Writer, action: Action) -> None:
+    def _change(self, writer: TableWriter, action: Action) -> None:
         step, scope = action.step, writer.scope
         if action.supplied:
             writer.supply(action.supplied)
@@ -195,14 +195,14 @@ class Replayer:
             in_effect = not step.local or scope.session.pending is not None
             scope.session.search_path = step.path if in_effect else scope.session.search_path
         elif action.conditional and not isinstance(step, steps.AlterColumn | steps.Refresh | steps.Alias):
-            # What may not have run must not take lineage away.
+            # A step that may not have run never removes lineage.
             return
         elif isinstance(step, steps.ChangeContainer):
             change_container(writer, step)
         elif type(step) in _TABLE_CHANGES:
             _TABLE_CHANGES[type(step)](scope, step)
 
-    def _reader(self, scope: Scope, statement: Statement, position: int, depth: int = 0) -> Reader:
+    def _binder(self, scope: Scope, statement: Statement, position: int, depth: int = 0) -> QueryBinder:
         """`statement` has its own time, where the scope's may have that of the commit."""
 
         def result(ref: TableRef) -> SavedResult:
@@ -217,10 +217,10 @@ class Replayer:
             if lost_a_table(self._journal, step.body, source, statement):
                 raise UnknownResultError
             earlier = Scope(self._metastore, self._defaults, self._session_of(source, scope), source)
-            reader = self._reader(earlier, source, len(source_steps) - 1, depth + 1)
-            return reader.bridge_transient(reader.bind(step.body, None)).as_result()
+            binder = self._binder(earlier, source, len(source_steps) - 1, depth + 1)
+            return binder.bridge_transient(binder.bind(step.body, None)).as_result()
 
-        return Reader(scope, self._bindings, result)
+        return QueryBinder(scope, self._bindings, result)
 
     def _session_of(self, earlier: Statement, scope: Scope) -> Session:
         """The session of an earlier statement, with the database and schema that it had then."""

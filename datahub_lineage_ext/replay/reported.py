@@ -7,31 +7,31 @@ from msgspec.structs import replace
 from datahub_lineage_ext.confidence import Signal
 from datahub_lineage_ext.logs.entries import ReportedWrite
 from datahub_lineage_ext.names import TableName
-from datahub_lineage_ext.replay.content import CONFIRMED, ColumnFeed, Feed
+from datahub_lineage_ext.replay.content import CONFIRMED, ColumnFlow, Feed
 
 _ONLY = (Signal("witness_only"),)
 _UNPAIRED = (Signal("pairing_unknown"),)
 _DISAGREES = (Signal("witness_disagrees"),)
 
 
-def weigh(
+def compare(
     feeds: list[Feed], reported: ReportedWrite, fingerprint: str, feed_from: Callable[[TableName], Feed | None]
 ) -> list[Feed]:
-    """Confirms what both show and adds what only the report does. An unreported guess is scored lower."""
+    """Confirms the edges that both show, adds those only reported, and scores down a guess that is not reported."""
     columns: dict[TableName, dict[tuple[str, str], tuple[str, str]]] = {source: {} for source in reported.sources}
     for source, upstream, downstream in reported.columns:
         columns.setdefault(source, {})[upstream.lower(), downstream.lower()] = upstream, downstream
-    weighed = [_weigh_feed(feed, columns.pop(feed.source, None), reported.exhaustive, fingerprint) for feed in feeds]
+    compared = [_compare_feed(feed, columns.pop(feed.source, None), reported.exhaustive, fingerprint) for feed in feeds]
     for source, pairs in columns.items():
         feed = feed_from(source)
         if feed:
-            flows = tuple(ColumnFeed(*pair, _ONLY, fingerprint) for pair in pairs.values())
+            flows = tuple(ColumnFlow(*pair, _ONLY, fingerprint) for pair in pairs.values())
             signals = _ONLY + _UNPAIRED if source in reported.doubted else _ONLY
-            weighed.append(replace(feed, signals=signals, flows=flows, columns_complete=False))
-    return weighed
+            compared.append(replace(feed, signals=signals, flows=flows, columns_complete=False))
+    return compared
 
 
-def _weigh_feed(
+def _compare_feed(
     feed: Feed, pairs: dict[tuple[str, str], tuple[str, str]] | None, exhaustive: bool, fingerprint: str
 ) -> Feed:
     unmatched = dict(pairs or {})
@@ -42,7 +42,7 @@ def _weigh_feed(
         elif exhaustive and flow.signals:
             flow = flow._replace(signals=flow.signals + _DISAGREES)
         flows.append(flow)
-    flows += (ColumnFeed(*pair, _ONLY, fingerprint) for pair in unmatched.values())
+    flows += (ColumnFlow(*pair, _ONLY, fingerprint) for pair in unmatched.values())
     if pairs is not None:
         return replace(feed, signals=(CONFIRMED,), flows=tuple(flows))
     return replace(

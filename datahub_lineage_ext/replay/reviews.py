@@ -13,7 +13,7 @@ _MOST_PER_TABLE = 20
 
 
 def file_review(scope: Scope, step: Review) -> None:
-    """Queues the statement under its fingerprint. Its targets keep their edges, which no longer tell everything."""
+    """Queues the statement under its fingerprint. Its targets keep their edges, marked as incomplete."""
     metastore, statement = scope.metastore, scope.statement
     targets = []
     for ref in step.targets:

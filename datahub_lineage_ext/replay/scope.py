@@ -77,7 +77,7 @@ class Scope:
         return (self.database, *parts)
 
     def relation(self, place: ResolvedTable) -> Relation:
-        """What the log taught wins; today's schema stands in for the rest."""
+        """The columns that the log has shown, or else those of today's schema."""
         table = self.table(place)
         if table and table.columns_complete:
             return Relation(table.columns, True)

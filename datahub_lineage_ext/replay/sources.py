@@ -57,4 +57,4 @@ class Schemas(Protocol):
     def names_under(self, container: tuple[str, ...]) -> Iterable[TableName]: ...
 
     def created_at(self, name: TableName) -> int | None:
-        """By the warehouse's own account; the catalog cannot tell."""
+        """From the warehouse's inventory; the catalog does not have it."""

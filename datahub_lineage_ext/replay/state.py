@@ -14,7 +14,7 @@ _RECENT_DAYS = 16
 
 
 class Sighting(msgspec.Struct, omit_defaults=True, gc=False):
-    """When and by whom one source was seen to feed one name. It outlives rebuilds, so it shows a job's rhythm."""
+    """When and by whom an edge was seen. It is kept when the table is replaced, so it shows how often a job runs."""
 
     first: int
     count: int = 0
@@ -70,31 +70,31 @@ class Table(msgspec.Struct, omit_defaults=True):
     # A stream or stage stands for `alias_of`, which is None where that is not known.
     is_alias: bool = False
     alias_of: TableName | None = None
-    # The views that DROP ... CASCADE takes along, each with the time of its definition.
+    # The views that DROP ... CASCADE also drops, each with the time of its definition.
     views: dict[TableName, int] = {}
     drop_on_commit: bool = False
 
 
 class Removal(NamedTuple):
-    """A drop or a rename, which took a table away from a name."""
+    """A drop or a rename, after which the table no longer had this name."""
 
     time: int
-    # Counts the name's removals, since a script or transaction can hold several at one time.
+    # Orders the name's removals, since a script or transaction can make several at the same time.
     number: int
     # None for a drop.
     to: TableName | None = None
-    # The number that this table's removal from `to` will have.
+    # The `number` that the next removal from `to` will have, by which a chain of renames is followed.
     next_number: int = 0
 
 
 class Dropped(NamedTuple):
     table: Table
-    # The schema or database that took it along, if one did.
+    # The schema or database that it was dropped with, if any.
     container: tuple[str, ...] = ()
 
 
 class NameState(msgspec.Struct, omit_defaults=True):
-    """A name, with the table that it holds now and the traces of those that it held before."""
+    """A table name, with the table that has it now and the drops and renames of earlier ones."""
 
     name: TableName
     table: Table | None = None
@@ -133,7 +133,7 @@ class Session(msgspec.Struct, omit_defaults=True):
     last_active: int = 0
     database: str | None = None
     schema: str | None = None
-    # What the last few USE statements left behind, for RESULT_SCAN: the time, the database and the schema.
+    # For RESULT_SCAN: the time of each of the last few USE statements, with the database and schema before it.
     former_contexts: tuple[tuple[int, str | None, str | None], ...] = ()
     search_path: tuple[tuple[str, ...], ...] | None = None
     temporary: dict[TableName, Table] = {}

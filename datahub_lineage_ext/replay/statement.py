@@ -22,7 +22,8 @@ Outcome = Literal[
     "bad_row",
 ]
 
-# Reads and others are kept only for RESULT_SCAN. `witness` is reported lineage whose SQL has not arrived.
+# An `effect` may change a table or the session. A `read` or `other` is kept only for RESULT_SCAN. A `witness` is
+# lineage that the warehouse reports, whose SQL has not arrived.
 StatementKind = Literal["effect", "read", "other", "failed", "witness"]
 
 # The origin of statements by users that the recipe's `user_pattern` denies.

@@ -8,9 +8,9 @@ from datahub_lineage_ext.logs.entries import ReportedWrite
 from datahub_lineage_ext.names import TableKind, TableName
 from datahub_lineage_ext.replay import lifecycle, reported
 from datahub_lineage_ext.replay.actions import Action
-from datahub_lineage_ext.replay.content import ColumnFeed, Content, Feed, bridge, doubted, merge_feeds
+from datahub_lineage_ext.replay.binder import QueryBinder, QueryLineage
+from datahub_lineage_ext.replay.content import ColumnFlow, Content, Feed, bridge, merge_feeds, with_signal
 from datahub_lineage_ext.replay.folding import fold_dropped_sources
-from datahub_lineage_ext.replay.reading import Reader, Reading
 from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
 from datahub_lineage_ext.replay.state import Sighting, Table
 from datahub_lineage_ext.sql.bound import ALL
@@ -26,14 +26,14 @@ _DEFINED_BY_QUERY = ("view", "materialized_view", "dynamic_table")
 _MOST_SIGHTINGS_OF_FORMER_SOURCES = 200
 
 
-class Writer:
+class TableWriter:
     """Applies one action."""
 
-    def __init__(self, scope: Scope, action: Action, reader: Reader) -> None:
+    def __init__(self, scope: Scope, action: Action, binder: QueryBinder) -> None:
         self.scope = scope
         self.fed = False
         self._action = action
-        self._reader = reader
+        self._binder = binder
         self._doubts = [_MAY_NOT_HAVE_RUN] if action.conditional else []
         if action.statement.truncated:
             self._doubts.append(_TEXT_CUT)
@@ -49,45 +49,45 @@ class Writer:
             return
         if step.body:
             own_schema = step.kind in _DEFINED_BY_QUERY and scope.warehouse.ddl.views_resolve_in_own_schema
-            reader = self._reader.inside(place.name) if own_schema else self._reader
-            reading = reader.bind(step.body, scope.todays_relation(place), creating=True)
+            binder = self._binder.inside(place.name) if own_schema else self._binder
+            lineage = binder.bind(step.body, scope.todays_relation(place), creating=True)
             if step.empty:
-                reading = reading._replace(feeds=[], understood=True)
+                lineage = lineage._replace(feeds=[], understood=True)
         elif step.like:
             model = scope.relation(scope.source(step.like))
-            reading = Reading([], model.columns, model.complete, True)
+            lineage = QueryLineage([], model.columns, model.complete, True)
         else:
-            reading = Reading([], step.columns or (), step.columns is not None, step.kind != "external_table")
+            lineage = QueryLineage([], step.columns or (), step.columns is not None, step.kind != "external_table")
         if step.kind in ("view", "materialized_view"):
-            reading = reading._replace(feeds=[replace(feed, type="VIEW") for feed in reading.feeds])
-        self._build(place, Table(step.kind, drop_on_commit=step.drop_on_commit), reading, step.late_binding)
+            lineage = lineage._replace(feeds=[replace(feed, type="VIEW") for feed in lineage.feeds])
+        self._build(place, Table(step.kind, drop_on_commit=step.drop_on_commit), lineage, step.late_binding)
 
     def clone(self, place: ResolvedTable, source: ResolvedTable, kind: TableKind) -> None:
         relation, fingerprint = self.scope.relation(source), self.scope.statement.fingerprint
         columns = relation.columns if relation.complete else (*relation.columns, ALL)
-        flows = tuple(ColumnFeed(column, column, relation.list_signals, fingerprint) for column in columns)
+        flows = tuple(ColumnFlow(column, column, relation.list_signals, fingerprint) for column in columns)
         copy = Feed(source.name, type="COPY", flows=flows, columns_complete=relation.complete)
-        reading = Reading([self._reader.feed_from(source, copy)], relation.columns, relation.complete, True)
-        self._build(place, Table(kind), reading)
+        lineage = QueryLineage([self._binder.feed_from(source, copy)], relation.columns, relation.complete, True)
+        self._build(place, Table(kind), lineage)
 
     def write(self, step: Write) -> None:
         scope = self.scope
-        place = scope.target(step.target) if step.target.kind == "table" else self._reader.locate(step.target)
+        place = scope.target(step.target) if step.target.kind == "table" else self._binder.locate(step.target)
         if place is None:
             return
-        reading = self._reader.bind(step.body, scope.relation(place)) if step.body else Reading([])
+        lineage = self._binder.bind(step.body, scope.relation(place)) if step.body else QueryLineage([])
         if step.body and not step.body.tables:
-            reading = reading._replace(understood=False)
-        self._store(place, scope.edit_table(place), self._weighed(place, reading), replacing=step.overwrite)
+            lineage = lineage._replace(understood=False)
+        self._store(place, scope.edit_table(place), self._finished(place, lineage), replacing=step.overwrite)
 
     def supply(self, write: ReportedWrite) -> None:
-        """Takes the warehouse's word for a write that the SQL did not show."""
+        """Applies a write that the warehouse reports and the SQL did not show."""
         place = ResolvedTable(write.target, write.target in self.scope.session.temporary)
-        reading = self._weighed(place, Reading([], understood=write.exhaustive))
+        lineage = self._finished(place, QueryLineage([], understood=write.exhaustive))
         table = self.scope.edit_table(place)
         if write.replaces:
             table.columns, table.columns_complete, table.column_moves = (), False, {}
-        self._store(place, table, reading, replacing=write.replaces)
+        self._store(place, table, lineage, replacing=write.replaces)
 
     def _existed(self, place: ResolvedTable) -> bool:
         scope = self.scope
@@ -102,36 +102,36 @@ class Writer:
     def _is_reported(self, place: ResolvedTable) -> bool:
         return any(write.target == place.name and write.sources for write in self.scope.statement.reported)
 
-    def _build(self, place: ResolvedTable, table: Table, reading: Reading, late_binding: bool = False) -> None:
+    def _build(self, place: ResolvedTable, table: Table, lineage: QueryLineage, late_binding: bool = False) -> None:
         scope = self.scope
         previous = scope.table(place)
         table.content = previous.content if previous else ""
-        table.columns, table.columns_complete = reading.columns, reading.columns_complete and not self._action.partial
+        table.columns, table.columns_complete = lineage.columns, lineage.columns_complete and not self._action.partial
         table.columns_at = scope.statement.time
         if _MAY_HAVE_EXISTED in self._doubts:
             # If it did exist, its rows and columns are still the earlier ones, so this proves no edge stale.
-            reading, table.columns_at = reading._replace(understood=False), None
+            lineage, table.columns_at = lineage._replace(understood=False), None
         if (
             table.kind in _DEFINED_BY_QUERY
             and scope.warehouse.ddl.views_bind_to_tables
             and not (place.temporary or late_binding)
         ):
-            for feed in reading.feeds:
+            for feed in lineage.feeds:
                 scope.metastore.edit_table(feed.source).views[place.name] = scope.statement.time
-        # Bridging comes first, as the new table may hide one that it reads. A temporary view's waits until it is read.
-        waits = place.temporary and table.kind == "view" and all(feed.source != place.name for feed in reading.feeds)
-        reading = reading if waits else self._weighed(place, reading)
+        # Bridge first, as the new table may shadow one that it reads. A temporary view is bridged when it is read.
+        waits = place.temporary and table.kind == "view" and all(feed.source != place.name for feed in lineage.feeds)
+        lineage = lineage if waits else self._finished(place, lineage)
         lifecycle.install(scope, place, table)
-        self._store(place, table, reading, replacing=True)
+        self._store(place, table, lineage, replacing=True)
 
-    def _store(self, place: ResolvedTable, table: Table, reading: Reading, *, replacing: bool) -> None:
+    def _store(self, place: ResolvedTable, table: Table, lineage: QueryLineage, *, replacing: bool) -> None:
         metastore, statement = self.scope.metastore, self.scope.statement
         replacing = replacing and not place.name.table.endswith(PARTIAL)
         earlier = metastore.content(table.content)
-        understood = reading.understood and not (self._action.partial or self._action.conditional)
+        understood = lineage.understood and not (self._action.partial or self._action.conditional)
         fresh: list[Feed] = []
         kept: list[Feed] = []
-        for feed in reading.feeds:
+        for feed in lineage.feeds:
             if place.temporary or feed.source != place.name:
                 fresh.append(feed)
                 continue
@@ -143,12 +143,12 @@ class Writer:
             kept[:0] = earlier.feeds
             understood &= earlier.understood
         elif self._action.partial:
-            kept[:0] = (doubted(feed, _UNREADABLY) for feed in earlier.feeds)
+            kept[:0] = (with_signal(feed, _UNREADABLY) for feed in earlier.feeds)
         feeds = merge_feeds(kept + fresh)
         if not place.temporary:
             feeds, understood = fold_dropped_sources(metastore, place.name, feeds, understood)
         passes_unknown = any(not feed.columns_complete for feed in feeds)
-        table.content = metastore.intern(Content(feeds, reading.columns if passes_unknown else (), understood))
+        table.content = metastore.intern(Content(feeds, lineage.columns if passes_unknown else (), understood))
         table.last_written = statement.time
         if replacing:
             table.rebuilt_at, table.reviews = statement.time, ()
@@ -168,16 +168,16 @@ class Writer:
             for source in oldest_first[:-_MOST_SIGHTINGS_OF_FORMER_SOURCES]:
                 del state.sightings[source]
 
-    def _weighed(self, place: ResolvedTable, reading: Reading) -> Reading:
-        """Applies the statement's doubts and its reported lineage, and then bridges what is transient."""
-        feeds = reading.feeds
+    def _finished(self, place: ResolvedTable, lineage: QueryLineage) -> QueryLineage:
+        """Adds the statement's own signals and its reported lineage, and then bridges temporary tables."""
+        feeds = lineage.feeds
         for doubt in self._doubts:
-            feeds = [doubted(feed, doubt) for feed in feeds]
+            feeds = [with_signal(feed, doubt) for feed in feeds]
         for write in self.scope.statement.reported:
             if write.target == place.name:
-                feeds = reported.weigh(feeds, write, self.scope.statement.fingerprint, self._reported_feed)
-        return self._reader.bridge_transient(reading._replace(feeds=feeds))
+                feeds = reported.compare(feeds, write, self.scope.statement.fingerprint, self._reported_feed)
+        return self._binder.bridge_transient(lineage._replace(feeds=feeds))
 
     def _reported_feed(self, source: TableName) -> Feed | None:
-        place = self._reader.behind_aliases(ResolvedTable(source, source in self.scope.session.temporary))
-        return place and self._reader.feed_from(place, Feed(source))
+        place = self._binder.behind_aliases(ResolvedTable(source, source in self.scope.session.temporary))
+        return place and self._binder.feed_from(place, Feed(source))

@@ -1,4 +1,4 @@
-"""The stored format: every record that the ledger holds. CONTRIBUTING.md says how to change it."""
+"""The stored format: every record that the ledger holds. docs/ledger.md says how to change it."""
 
 from dataclasses import dataclass
 from typing import Generic, TypeVar

@@ -50,7 +50,7 @@ class Signal(NamedTuple):
     share: float = 1.0
 
 
-class ColumnFeed(NamedTuple):
+class ColumnFlow(NamedTuple):
     upstream: str
     downstream: str
     signals: tuple[Signal, ...]
@@ -63,7 +63,7 @@ class Feed(_Record, frozen=True):
     type: Literal["TRANSFORMED", "VIEW", "COPY"] = "TRANSFORMED"
     signals: tuple[Signal, ...] = ()
     via: tuple[str, ...] = ()
-    flows: tuple[ColumnFeed, ...] = ()
+    flows: tuple[ColumnFlow, ...] = ()
     uses: tuple[str, ...] = ()
     columns_complete: bool = True
     unread: tuple[tuple[str, str, str], ...] = ()

@@ -8,16 +8,16 @@ from datahub_lineage_ext.confidence import score
 from datahub_lineage_ext.evidence.model import Evidence, ObservedColumn, ObservedEdge, ObservedTable
 from datahub_lineage_ext.logs.origin import Origin
 from datahub_lineage_ext.names import TableName
+from datahub_lineage_ext.replay.binder import is_scratch
 from datahub_lineage_ext.replay.content import Content, Feed, merge_pair
 from datahub_lineage_ext.replay.lineage import States, Upstream, follow_renames, lineage_of
-from datahub_lineage_ext.replay.reading import is_scratch
 from datahub_lineage_ext.replay.state import NameState
 from datahub_lineage_ext.sql.bound import ALL
 
 _NO_ORIGIN = Origin("adhoc")
 
 
-class Translation:
+class EvidenceBuilder:
     def __init__(
         self,
         namespace: str,
@@ -46,7 +46,7 @@ class Translation:
             if not (is_scratch(name) or name.table.startswith("@") or (state.table and state.table.is_alias)):
                 by_urn.setdefault(self._catalog.urn(name), []).append(state)
         for urn, states in sorted(by_urn.items()):
-            state = max(states, key=_currency)
+            state = max(states, key=_recency)
             upstreams, understood = self._upstreams(urn, states)
             table = self._table(urn, state)
             table.understood = understood and bool(upstreams) and not any(self._catalog.is_part(s.name) for s in states)
@@ -144,7 +144,7 @@ class Translation:
 
 
 def add_table(evidence: Evidence, table: ObservedTable) -> None:
-    """Two logs may show one dataset. Its own warehouse's knows most, and else the one that saw it written."""
+    """If two logs show one dataset, prefer the one that saw it written, and then that of its own warehouse."""
     earlier = evidence.tables.get(table.urn, table)
     kept = evidence.tables[table.urn] = max(earlier, table, key=_authority)
     kept.last_read = max(earlier.last_read or 0, table.last_read or 0) or None
@@ -169,6 +169,6 @@ def _authority(table: ObservedTable) -> tuple[bool, bool]:
     return bool(table.last_written or table.dropped_at), not table.name.is_external
 
 
-def _currency(state: NameState) -> tuple[bool, int, TableName]:
+def _recency(state: NameState) -> tuple[bool, int, TableName]:
     time = (state.table.last_written or 0) if state.table else state.removals[-1].time
     return state.table is not None, time, state.name

@@ -16,7 +16,7 @@ _PRECEDENCE: tuple[Outcome, ...] = (
 _RANK = {outcome: rank for rank, outcome in enumerate(_PRECEDENCE)}
 
 
-class Tally:
+class OutcomeCounter:
     def __init__(self) -> None:
         self.rows = 0
         self.counts: Counter[Outcome] = Counter()
@@ -39,5 +39,5 @@ class Tally:
         if earlier and (earlier == "awaiting_commit" or _RANK[outcome] > _RANK[earlier]):
             self._replayed[statement.query_id] = outcome
 
-    def outcomes(self) -> dict[str, int]:
+    def totals(self) -> dict[str, int]:
         return dict(sorted((self.counts + Counter(self._replayed.values())).items()))

@@ -16,9 +16,9 @@ from datahub_lineage_ext.ledger.records.mining import VariableChange
 from datahub_lineage_ext.ledger.store import RecordStore
 from datahub_lineage_ext.logs.origin import OriginClassifier
 from datahub_lineage_ext.mining.intake import OUTCOME_OF, Intake, Row
+from datahub_lineage_ext.mining.outcomes import OutcomeCounter
 from datahub_lineage_ext.mining.plan_cache import CUT, PlanCache, QueryText
 from datahub_lineage_ext.mining.planners import Job
-from datahub_lineage_ext.mining.tally import Tally
 from datahub_lineage_ext.mining.variables import SessionVariables
 from datahub_lineage_ext.replay.results import RESULT_TAIL
 from datahub_lineage_ext.replay.statement import Statement
@@ -43,13 +43,13 @@ class _Candidate(NamedTuple):
 
 
 @dataclass
-class Staging:
+class JournalWriter:
     config: AdhocLineageConfig
     journal: LedgerJournal
     plans: PlanCache
     variables: RecordStore[list[VariableChange]]
     is_known_name: Callable[[Row, tuple[str, ...]], bool]
-    tally: Tally
+    outcomes: OutcomeCounter
     settled_before: int | None
     # The span of the statements that this run added or changed.
     earliest: int | None = None
@@ -74,10 +74,10 @@ class Staging:
         self, intake: Intake, session: str, rows: Iterator[Row], stored: list[VariableChange]
     ) -> Iterator[_Candidate]:
         variables = SessionVariables(self.config.platform, stored)
-        # The rows that only a RESULT_SCAN could need.
+        # Rows that change nothing, kept in case a RESULT_SCAN reads their result.
         idle: deque[Row] = deque(maxlen=_MOST_REMEMBERED_ROWS)
         recent: deque[Row] = deque(maxlen=_MOST_REMEMBERED_ROWS)
-        counts, row = self.tally.counts, None
+        counts, row = self.outcomes.counts, None
         for row in rows:
             recent.append(row)
             if not intake.is_replayed(row.kind, row.entry):
@@ -132,7 +132,7 @@ class Staging:
         self.journal.add(changed.values())
 
     def _is_another_statement(self, candidate: _Candidate, earlier: Statement) -> bool:
-        """Exports that number their own rows use the same ids again."""
+        """Whether a known query id now names another statement, as in exports that number their own rows."""
         row = candidate.row
         if row.time == earlier.time or row.entry.time is None or row.entry.truncated or earlier.truncated:
             return False
@@ -146,13 +146,13 @@ class Staging:
     def _count(self, row: Row, earlier: Statement | None, statement: Statement | None) -> None:
         if statement is None:
             repeated = earlier or self.journal.was_settled(row.query_id, row.time)
-            self.tally.counts["duplicate" if repeated else "too_old"] += 1
+            self.outcomes.counts["duplicate" if repeated else "too_old"] += 1
         elif row.kind != "effect":
-            self.tally.counts[OUTCOME_OF[row.kind]] += 1
+            self.outcomes.counts[OUTCOME_OF[row.kind]] += 1
         elif earlier and earlier.kind == "effect":
-            self.tally.counts["witness"] += 1
+            self.outcomes.counts["witness"] += 1
         else:
-            self.tally.await_replay(statement)
+            self.outcomes.await_replay(statement)
 
     def _statement(
         self, candidate: _Candidate, earlier: Statement | None, texts: dict[str, QueryText]

@@ -1,4 +1,4 @@
-"""Binds a statement's body to the tables of its moment, and gives what each of them feeds."""
+"""Binds a statement's query to the tables as they were when it ran, which gives its lineage."""
 
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from datahub_lineage_ext.confidence import score
 from datahub_lineage_ext.logs.origin import is_scratch_name
 from datahub_lineage_ext.names import TableName
-from datahub_lineage_ext.replay.content import ColumnFeed, Content, Feed, bridge, doubted, merge_feeds
+from datahub_lineage_ext.replay.content import ColumnFlow, Content, Feed, bridge, merge_feeds, with_signal
 from datahub_lineage_ext.replay.lineage import follow_renames
 from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
 from datahub_lineage_ext.sql.binding import bind
@@ -32,11 +32,13 @@ class SavedResult(NamedTuple):
     content: Content
 
 
-class Reading(NamedTuple):
+class QueryLineage(NamedTuple):
+    """The sources and the output columns of one statement's query."""
+
     feeds: list[Feed]
     columns: tuple[str, ...] = ()
     columns_complete: bool = False
-    # Nothing was read that the feeds leave out.
+    # The feeds cover everything that it read.
     understood: bool = False
 
     def as_result(self) -> SavedResult:
@@ -44,12 +46,12 @@ class Reading(NamedTuple):
         return SavedResult(Relation(self.columns, self.columns_complete), content)
 
 
-class Bindings:
+class BindingCache:
     """A recurring job meets the same schemas each time, so it is bound once."""
 
     def __init__(self, bare_variables: bool) -> None:
         self._bind = partial(bind, bare_variables=bare_variables)
-        # The body is kept, so that no other can take its id.
+        # The key holds the body's id, so keep the body alive.
         self._known: dict[tuple[Any, ...], tuple[Body, Bound]] = {}
 
     def bind(self, body: Body, relations: dict[TableRef, Relation], target: Relation | None, creating: bool) -> Bound:
@@ -62,22 +64,22 @@ class Bindings:
         return known[1]
 
 
-class Reader:
-    def __init__(self, scope: Scope, bindings: Bindings, results: Callable[[TableRef], SavedResult]) -> None:
+class QueryBinder:
+    def __init__(self, scope: Scope, bindings: BindingCache, results: Callable[[TableRef], SavedResult]) -> None:
         self._scope = scope
         self._bindings = bindings
         self._results = results
 
-    def bind(self, body: Body, target: Relation | None, *, creating: bool = False) -> Reading:
-        """The feeds come from the tables as the statement names them; `bridge_transient` finishes them."""
+    def bind(self, body: Body, target: Relation | None, *, creating: bool = False) -> QueryLineage:
+        """The result may still have temporary tables as sources; `bridge_transient` replaces those."""
         scope, fingerprint = self._scope, self._scope.statement.fingerprint
         sources = {ref: self._results(ref) if ref.kind == "result" else self.locate(ref) for ref in body.tables}
         relations = {ref: self._relation(source) for ref, source in sources.items()}
         bound = self._bindings.bind(body, relations, target, creating)
-        flows: dict[TableRef, list[ColumnFeed]] = {ref: [] for ref in sources}
+        flows: dict[TableRef, list[ColumnFlow]] = {ref: [] for ref in sources}
         uses: dict[TableRef, list[str]] = {ref: [] for ref in sources}
         for ref, upstream, downstream, signals in bound.flows:
-            flows[ref].append(ColumnFeed(upstream, downstream, signals, fingerprint))
+            flows[ref].append(ColumnFlow(upstream, downstream, signals, fingerprint))
         for use in bound.uses:
             uses[use.table].append(use.column)
 
@@ -97,7 +99,7 @@ class Reader:
                     _learn_columns(scope, source, ref, bound)
             else:
                 understood = False
-        return Reading(feeds, bound.columns, bound.complete, understood)
+        return QueryLineage(feeds, bound.columns, bound.complete, understood)
 
     def feed_from(self, place: ResolvedTable, feed: Feed) -> Feed:
         """Completes a feed with the table that it reads, as that table is now."""
@@ -107,18 +109,18 @@ class Reader:
             metastore.changes.reads[place.name] = self._scope.statement.time
         feed = replace(feed, source=place.name, versions=(table.content,) if table.content else ())
         for signal in place.signals:
-            feed = doubted(feed, signal)
+            feed = with_signal(feed, signal)
         return feed
 
-    def bridge_transient(self, reading: Reading, views: tuple[TableName, ...] = ()) -> Reading:
-        """Puts its own sources in the place of each temporary or scratch table. `views` are those being expanded."""
+    def bridge_transient(self, lineage: QueryLineage, views: tuple[TableName, ...] = ()) -> QueryLineage:
+        """Replaces each temporary or scratch table by its own sources. `views` are those being expanded."""
         feeds: list[Feed] = []
-        understood = reading.understood
-        for feed in reading.feeds:
+        understood = lineage.understood
+        for feed in lineage.feeds:
             was_temporary = bool(views) and feed.source.is_external and ":" not in feed.source.table
             if was_temporary or feed.source in self._scope.session.temporary or is_scratch(feed.source):
                 content = self._scope.metastore.content(feed.versions[0] if feed.versions else "")
-                inner = Reading(list(bridge(feed, content)), understood=content.understood)
+                inner = QueryLineage(list(bridge(feed, content)), understood=content.understood)
                 table = self._scope.session.temporary.get(feed.source)
                 if table and table.kind == "view" and feed.source not in views and len(views) < _MOST_NESTED_VIEWS:
                     inner = self.bridge_transient(self._as_of_now(inner), (*views, feed.source))
@@ -126,19 +128,19 @@ class Reader:
                 understood &= inner.understood
             else:
                 feeds.append(feed)
-        return reading._replace(feeds=feeds, understood=understood)
+        return lineage._replace(feeds=feeds, understood=understood)
 
-    def _as_of_now(self, reading: Reading) -> Reading:
+    def _as_of_now(self, lineage: QueryLineage) -> QueryLineage:
         """A temporary view reads its sources when it is read itself."""
         temporary = self._scope.session.temporary
         feeds = [
             replace(feed, versions=(temporary[feed.source].content,)) if feed.source in temporary else feed
-            for feed in reading.feeds
+            for feed in lineage.feeds
         ]
-        return reading._replace(feeds=list(merge_feeds(feeds)))
+        return lineage._replace(feeds=list(merge_feeds(feeds)))
 
-    def inside(self, view: TableName) -> "Reader":
-        return Reader(self._scope.inside(view), self._bindings, self._results)
+    def inside(self, view: TableName) -> "QueryBinder":
+        return QueryBinder(self._scope.inside(view), self._bindings, self._results)
 
     def locate(self, ref: TableRef) -> ResolvedTable | None:
         place = self.behind_aliases(self._scope.source(ref))
@@ -147,7 +149,7 @@ class Reader:
         return place
 
     def behind_aliases(self, place: ResolvedTable) -> ResolvedTable | None:
-        """None for what is no table: an internal stage, or one whose definition is not in the log."""
+        """Follows streams and stages. None for an internal stage, or one whose definition is not in the log."""
         for _ in range(_MOST_ALIAS_HOPS):
             table = self._scope.table(place)
             if not (table and table.is_alias):
@@ -169,7 +171,7 @@ _RESULT = TableName.external("result")
 
 
 def _learn_columns(scope: Scope, place: ResolvedTable, ref: TableRef, bound: Bound) -> None:
-    """A column that surely belongs to a table of unknown schema settles later ambiguous references to it."""
+    """Remembers the columns that a table of unknown schema surely has, to resolve later ambiguous names."""
     table = scope.table(place)
     known = {column.lower() for column in table.columns} if table else set()
     named = [(flow.upstream, flow.signals) for flow in bound.flows if flow.table == ref]
