@@ -160,9 +160,18 @@ class LedgerJournal:
 def is_readable(plan: bytes) -> bool:
     """Whether today's classes take in all of a plan that other code made. Decoding alone skips unknown fields."""
     try:
-        return msgspec.msgpack.encode(_decode_plan(plan)) == plan
+        return _is_within(msgspec.msgpack.decode(plan), msgspec.to_builtins(_decode_plan(plan)))
     except msgspec.DecodeError:
         return False
+
+
+def _is_within(stored: Any, read: Any) -> bool:
+    """A class may have gained fields since."""
+    if isinstance(stored, dict):
+        return all(name in read and _is_within(value, read[name]) for name, value in stored.items())
+    if isinstance(stored, list):
+        return len(stored) <= len(read) and all(map(_is_within, stored, read))
+    return bool(stored == read)
 
 
 def _digest(query_id: str) -> bytes:

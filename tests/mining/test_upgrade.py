@@ -8,10 +8,12 @@ from datetime import timedelta
 from hashlib import blake2s
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from datahub_lineage_ext import code_version as versioning
 from datahub_lineage_ext.code_version import code_version
+from datahub_lineage_ext.ledger.journal import is_readable
 from datahub_lineage_ext.mining import planners
 from datahub_lineage_ext.sql import fingerprint
 from tests.support.datahub_server import serve_datahub
@@ -191,6 +193,15 @@ def test_decisions_and_findings_survive_a_change_of_fingerprint(days_later, rebu
         1,
         0,
     ]
+
+
+def test_an_old_plan_is_used_only_if_nothing_in_it_is_skipped():
+    def plan(target, **more):
+        return msgspec.msgpack.encode({"steps": [{"type": "Drop", "target": target, **more}]})
+
+    assert is_readable(plan([["t"]], cascade=True))
+    assert not is_readable(plan([["t"]], since_renamed=True))
+    assert not is_readable(plan("t"))
 
 
 def first_release(folder, platform):
