@@ -11,9 +11,11 @@ from urllib.parse import urlencode
 import click
 from playwright.sync_api import Browser
 
+from datahub_lineage_ext.catalog.graph_model import CatalogGraph
 from datahub_lineage_ext.dashboard.inputs import PageInputs
 from datahub_lineage_ext.dashboard.page import render_page
 from datahub_lineage_ext.evidence.model import Evidence, ObservedColumn, ObservedEdge, ReviewItem
+from datahub_lineage_ext.graph.join import join
 from datahub_lineage_ext.ledger.records import audit as model
 from datahub_lineage_ext.times import DAY, now
 from tests.support.browser import chromium
@@ -22,7 +24,7 @@ _WORDS = "orders customers events payments sessions stock returns spend margin c
 _RULES = {"stale.dropped": "error", "stale.superseded": "error", "stale.silent": "warning", "ghost": "warning"}
 
 
-class Estate:
+class Company:
     """Five edges an asset, with a few hubs; half of them mined, with columns and SQL; one in 25 at fault."""
 
     def __init__(self, edges: int) -> None:
@@ -122,7 +124,7 @@ class Estate:
         metrics = model.Metrics(verified_share=share, open_findings=len(self.edges) // 25 + 20 * days)
         return model.AuditRun(time=self.now - days * DAY, metrics=metrics)
 
-    def page_inputs(self) -> PageInputs:
+    def audited(self) -> tuple[model.Reconciliation, Evidence]:
         findings = [self.finding(edge) for edge in self.edges if edge.rules]
         findings.sort(key=lambda finding: (finding.severity, -finding.reach))
         observed = [self.observed(edge) for edge in self.edges if edge.confidence]
@@ -150,7 +152,7 @@ class Estate:
         result = model.Reconciliation(
             run=self.run(len(findings)), findings=findings, nodes=self.nodes, edges=self.edges, adhoc_tables=adhoc
         )
-        return PageInputs(result, [self.earlier_run(days) for days in range(1, 366)], evidence)
+        return result, evidence
 
 
 def time_to_open(browser: Browser, address: str, ready: str) -> tuple[float, float]:
@@ -170,12 +172,12 @@ def time_to_open(browser: Browser, address: str, ready: str) -> tuple[float, flo
 @click.option("--edges", default=500_000, show_default=True)
 @click.option("--out", type=click.Path(path_type=Path), help="Keep the page here.")
 def main(edges: int, out: Path | None) -> None:
-    estate = Estate(edges)
-    inputs = estate.page_inputs()
+    company = Company(edges)
+    (result, evidence), history = company.audited(), [company.earlier_run(days) for days in range(1, 366)]
     started = time.process_time()
-    page = render_page(inputs).encode()
+    page = render_page(PageInputs(result, join(CatalogGraph(), evidence, company.now), history)).encode()
     click.echo(f"{edges:,} edges: {len(page) / 1e6:.1f} MB, rendered in {time.process_time() - started:.1f} s of CPU")
-    hub, reader = estate.nodes[0].urn, estate.nodes[estate.edges[0].downstream].urn
+    hub, reader = company.nodes[0].urn, company.nodes[company.edges[0].downstream].urn
     views = {
         "overview": ("#overview", ".verdict"),
         "findings": ("#findings", "details"),

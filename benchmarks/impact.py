@@ -12,14 +12,13 @@ from contextlib import suppress
 import click
 import msgspec
 
-from datahub_lineage_ext.catalog.graph_model import CatalogGraph, Edge, Entity
+from datahub_lineage_ext.catalog.graph_model import CatalogEdge, CatalogGraph, Entity
 from datahub_lineage_ext.catalog.urns import dataset_urn
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.evidence.model import Evidence, ObservedColumn, ObservedEdge
+from datahub_lineage_ext.graph.column_walk import WalkOptions
+from datahub_lineage_ext.graph.join import join
 from datahub_lineage_ext.impact.answer import find_impact
-from datahub_lineage_ext.impact.graph import LineageGraph
-from datahub_lineage_ext.impact.lookup import NameIndex
-from datahub_lineage_ext.impact.walk import WalkOptions
 
 _UPSTREAMS = 5
 _COLUMNS = ("id", *(f"c{number}" for number in range(20)))
@@ -44,7 +43,7 @@ def build(edges: int) -> tuple[CatalogGraph, Evidence]:
         for upstream in chance.sample(urns, min(len(urns), _UPSTREAMS, edges - len(catalog.edges))):
             score = chance.choice((0.99, 0.99, 0.96, 0.8))
             *carried, used = chance.sample(_COLUMNS[1:], 3)
-            catalog.edges[upstream, urn] = Edge(upstream=upstream, downstream=urn, ours=True, confidence=score)
+            catalog.edges[upstream, urn] = CatalogEdge(ours=True, confidence=score)
             evidence.edges[upstream, urn] = ObservedEdge(
                 upstream=upstream,
                 downstream=urn,
@@ -71,21 +70,23 @@ def timed(title: str, work: Callable[[], object]) -> float:
 def main(edges: int) -> None:
     catalog, evidence = build(edges)
     start = time.process_time()
-    graph = LineageGraph(catalog, evidence, now=0)
-    names = NameIndex(graph)
+    graph = join(catalog, evidence, now=0)
+    names = graph.names
+    # The first question builds the indexes, which counts as part of the join.
+    find_impact(graph, names.find(table_name(0)), None, WalkOptions(upstream=True))
     click.echo(f"{len(graph.nodes):,} tables and {edges:,} edges joined in {time.process_time() - start:.1f} s of CPU")
 
     def ask(table: int, column: str | None = None, upstream: bool = False) -> Callable[[], str]:
         def question() -> str:
-            urn = names.find(table_name(table))
-            impact = find_impact(graph, urn, column and names.column(urn, column), WalkOptions(upstream=upstream))
+            node = names.find(table_name(table))
+            impact = find_impact(graph, node, column and names.column(node, column), WalkOptions(upstream=upstream))
             return f"{len(impact.nodes):,} reached"
 
         return question
 
     def misspell() -> str:
         with suppress(LineageError):
-            return names.find("dw.schema_7.tabel_57")
+            return names.find("dw.schema_7.tabel_57").urn
         return "refused with suggestions"
 
     last = len(graph.nodes) - 1

@@ -27,7 +27,7 @@ _UPSTREAMS = 5
 
 
 class Company:
-    """Five upstreams a table, drawn from all earlier tables with a lean to hubs, so that cones are huge and shared.
+    """Five upstreams a table, drawn from all earlier tables with a lean to hubs, so that they share most descendants.
 
     The log builds three tables in ten, and those have column lineage. One table in a hundred is in development.
     """

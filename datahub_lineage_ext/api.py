@@ -11,20 +11,21 @@ import msgspec
 from dateutil.parser import isoparse
 
 from datahub_lineage_ext import times
-from datahub_lineage_ext.audit.manifest import read_manifest
 from datahub_lineage_ext.audit.store import latest_reconciliation
 from datahub_lineage_ext.errors import LineageError
+from datahub_lineage_ext.gate.approvals import Approvals
+from datahub_lineage_ext.gate.changes import KnownTables
+from datahub_lineage_ext.gate.verdict import Verdict, judge
+from datahub_lineage_ext.graph.column_walk import WalkOptions
+from datahub_lineage_ext.graph.lineage import LineageGraph
+from datahub_lineage_ext.graph.manifest import read_manifest
+from datahub_lineage_ext.graph.model import Node
+from datahub_lineage_ext.graph.schemas import column_names
 from datahub_lineage_ext.impact.answer import Impact, find_impact
-from datahub_lineage_ext.impact.diff import EdgeChange, check_remembered, diff_lineage
+from datahub_lineage_ext.impact.diff import EdgeChange, diff_lineage
 from datahub_lineage_ext.impact.export import ColumnRow, EdgeRow, column_rows, edge_rows
-from datahub_lineage_ext.impact.gate.approvals import Approvals
-from datahub_lineage_ext.impact.gate.changes import Warehouse
-from datahub_lineage_ext.impact.gate.verdict import Verdict, judge
-from datahub_lineage_ext.impact.graph import LineageGraph
-from datahub_lineage_ext.impact.lookup import NameIndex
 from datahub_lineage_ext.impact.provenance import new_column_name
 from datahub_lineage_ext.impact.trace import Trace, Tracer
-from datahub_lineage_ext.impact.walk import WalkOptions
 from datahub_lineage_ext.ledger.records.audit import Finding
 from datahub_lineage_ext.workspace import Workspace, open_workspace
 
@@ -49,7 +50,7 @@ class Lineage:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._loaded = lru_cache(maxsize=2)(self._load)
+        self._graph = lru_cache(maxsize=2)(workspace.lineage)
 
     def impact(
         self,
@@ -65,13 +66,13 @@ class Lineage:
         """Everything that a table, or one of its columns, feeds; with `upstream`, everything that feeds it."""
         if (hops is not None and hops < 1) or not 0 <= min_confidence <= 1:
             raise LineageError("The hops must be at least 1, and the confidence between 0 and 1.")
-        graph, names = self._loaded(_millis(as_of))
-        urn = names.find(name)
+        graph = self._graph(_millis(as_of))
+        node = graph.names.find(name)
         options = WalkOptions(upstream, hops, min_confidence, include_stale)
         if column is None:
-            return find_impact(graph, urn, None, options)
-        renamed = self._new_name(graph, urn, column.strip())
-        impact = find_impact(graph, urn, names.column(urn, renamed or column), options)
+            return find_impact(graph, node, None, options)
+        renamed = self._new_name(graph, node, column.strip())
+        impact = find_impact(graph, node, graph.names.column(node, renamed or column), options)
         impact.former_column = column if renamed else None
         return impact
 
@@ -83,17 +84,16 @@ class Lineage:
         before = self._workspace.evidence(start)
         if not before.logs:
             raise LineageError("The ledger holds no log, so it has no history. Run the ingestion first.")
-        check_remembered(before, start, self._workspace.config.history_days)
         if name is None:
             return diff_lineage(before, self._workspace.evidence(end))
-        graph, names = self._loaded(end)
-        return diff_lineage(before, graph.evidence, graph.with_siblings(names.find(name)))
+        graph = self._graph(end)
+        return diff_lineage(before, graph.evidence, [node.urn for node in graph.names.find(name).siblings])
 
     def trace(self, *tags: str) -> Trace:
         """Every stored copy of the data that carries any of these tags or glossary terms."""
         if not tags:
             raise LineageError("There is nothing to trace: give a tag or a glossary term.")
-        tracer = Tracer(self._graph(), self._workspace.catalog, self._workspace.ledger)
+        tracer = Tracer(self._graph(None), self._workspace.catalog, self._workspace.ledger)
         return tracer.trace(tracer.find_labels(tags))
 
     def gate(
@@ -105,17 +105,17 @@ class Lineage:
     ) -> Verdict:
         """What migration scripts (files or folders), or the step from a base to a head dbt manifest, would break."""
         # These load the SQL parser, which no other question needs.
-        from datahub_lineage_ext.impact.gate.manifests import compare_manifests
-        from datahub_lineage_ext.impact.gate.migrations import Migration
-        from datahub_lineage_ext.impact.gate.scripts import read_script, script_files
+        from datahub_lineage_ext.gate.manifests import compare_manifests
+        from datahub_lineage_ext.gate.migrations import Migration
+        from datahub_lineage_ext.gate.scripts import read_script, script_files
 
         config = self._workspace.config
         paths = [scripts] if isinstance(scripts, str | Path) else scripts
         texts = [(path.name, read_script(path)) for path in script_files(paths)]
         if not texts and not manifests:
             raise LineageError("There is nothing to check: give migration scripts, or two dbt manifests.")
-        graph = self._graph()
-        warehouse = Warehouse(graph, config.namespace)
+        graph = self._graph(None)
+        warehouse = KnownTables(graph, config.namespace)
         migration = Migration(warehouse, config.platform, config.default_db, config.default_schema)
         for name, text in texts:
             migration.run(name, text)
@@ -127,32 +127,21 @@ class Lineage:
 
     def edges(self, *, as_of: Time | None = None) -> "pd.DataFrame":
         """A row for each edge of the catalog and the ledger."""
-        frame = _frame(edge_rows(self._graph(as_of)), EdgeRow._fields, ("first_seen", "last_seen"))
+        frame = _frame(edge_rows(self._graph(_millis(as_of))), EdgeRow._fields, ("first_seen", "last_seen"))
         return frame.astype({"confidence": "float64", "sightings": "Int64"})
 
     def column_edges(self, *, as_of: Time | None = None) -> "pd.DataFrame":
         """A row for each column that flows into another, and for each that a join or filter needs."""
-        return _frame(column_rows(self._graph(as_of)), ColumnRow._fields, ())
+        return _frame(column_rows(self._graph(_millis(as_of))), ColumnRow._fields, ())
 
     def findings(self) -> "pd.DataFrame":
         """The findings of the latest `lineage-audit reconcile`."""
-        latest = latest_reconciliation(self._workspace.ledger)
-        if latest is None:
-            raise LineageError("The ledger holds no reconciliation yet. Run `lineage-audit reconcile` first.")
-        rows = map(msgspec.structs.astuple, latest.findings)
+        rows = map(msgspec.structs.astuple, latest_reconciliation(self._workspace.ledger).findings)
         return _frame(rows, Finding.__struct_fields__, ("first_seen", "resolved_at"), unit="ms")
 
-    def _graph(self, as_of: Time | None = None) -> LineageGraph:
-        return self._loaded(_millis(as_of))[0]
-
-    def _load(self, as_of: int | None) -> tuple[LineageGraph, NameIndex]:
-        graph = self._workspace.lineage(as_of)
-        check_remembered(graph.evidence, as_of, self._workspace.config.history_days)
-        return graph, NameIndex(graph)
-
-    def _new_name(self, graph: LineageGraph, urn: str, column: str) -> str | None:
+    def _new_name(self, graph: LineageGraph, node: Node, column: str) -> str | None:
         """The catalog, and the person who asks, may still know a renamed column by its old name."""
-        table, schema = graph.evidence.tables.get(graph.asset(urn)), graph.schema(urn) or ()
+        table, schema = node.asset.table, column_names(node) or ()
         if table is None or graph.as_of is not None or column.lower() in map(str.lower, schema):
             return None
         return new_column_name(self._workspace.ledger, table, column)

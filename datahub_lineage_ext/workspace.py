@@ -1,5 +1,6 @@
 """Finds the ledger and the catalog from the recipe that `datahub ingest` takes."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,62 +10,90 @@ from typing import TYPE_CHECKING, Any
 
 from datahub.configuration.config_loader import load_config_file
 
+from datahub_lineage_ext import times
+from datahub_lineage_ext.catalog.connect import connect_server, open_catalog
+from datahub_lineage_ext.catalog.graph import read_graph
 from datahub_lineage_ext.catalog.graph_model import CatalogGraph
 from datahub_lineage_ext.catalog.records import Catalog
+from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.config import AdhocLineageConfig, parse_config
 from datahub_lineage_ext.errors import LineageError
+from datahub_lineage_ext.evidence.load import load_evidence
 from datahub_lineage_ext.evidence.model import Evidence
+from datahub_lineage_ext.ledger.backends import Sqlite, backend_for
 from datahub_lineage_ext.ledger.database import Ledger, open_ledger
-from datahub_lineage_ext.times import now
+from datahub_lineage_ext.output import Output
 
 if TYPE_CHECKING:
     from datahub.ingestion.graph.client import DataHubGraph
 
-    from datahub_lineage_ext.impact.graph import LineageGraph
+    from datahub_lineage_ext.graph.lineage import LineageGraph
+    from datahub_lineage_ext.publish.writer import Destination
 
 
 @dataclass
 class Workspace:
+    recipe_path: str
     recipe: dict[str, Any]
     config: AdhocLineageConfig
     ledger: Ledger
 
     @cached_property
     def server(self) -> "DataHubGraph | None":
-        from datahub_lineage_ext.catalog.connect import connect_server
-
         return connect_server(self.recipe)
 
     @cached_property
     def catalog(self) -> Catalog:
-        from datahub_lineage_ext.catalog.connect import open_catalog
-
-        return open_catalog(self.server, [*self.config.catalog_files, *self._sink_output()])
+        return open_catalog(self.server, [*self.config.catalog_files, *filter(os.path.exists, self._sink_output)])
 
     @cached_property
     def graph(self) -> CatalogGraph:
-        from datahub_lineage_ext.catalog.graph import read_graph
-
         return read_graph(self.catalog)
 
     def evidence(self, as_of: int | None = None) -> Evidence:
         """What the logs of every recipe on this ledger have shown, now or at an earlier moment."""
-        from datahub_lineage_ext.evidence.load import load_evidence
+        evidence = load_evidence(self.ledger, self.catalog, as_of=as_of, keep_literals=self.config.keep_literals)
+        for periods in (log.periods for log in evidence.logs.values() if log.periods):
+            limit = periods[-1][1] - self.config.history_days * times.DAY
+            if as_of is not None and max(as_of, periods[0][0]) < limit:
+                raise LineageError(f"The ledger's history reaches back to {times.iso(limit)} only; see history_days.")
+        return evidence
 
-        return load_evidence(self.ledger, self.catalog, as_of=as_of, keep_literals=self.config.keep_literals)
-
-    def lineage(self, as_of: int | None = None) -> "LineageGraph":
+    def lineage(self, as_of: int | None = None, *, now: int | None = None) -> "LineageGraph":
         """The catalog, dbt's manifests and the ledger as one graph."""
-        from datahub_lineage_ext.audit.declared import with_declared
-        from datahub_lineage_ext.impact.graph import LineageGraph
+        from datahub_lineage_ext.graph.dbt import read_declarations
+        from datahub_lineage_ext.graph.join import join
 
-        graph = with_declared(self.graph, self.config.dbt_manifests, self.config.namespace)
-        return LineageGraph(graph, self.evidence(as_of), now(), as_of)
+        config, evidence = self.config, self.evidence(as_of)
+        tables = CatalogTables(self.catalog, config.namespace)
+        dbt = read_declarations(config.dbt_manifests, self.graph, tables, config.platform)
+        return join(self.graph, evidence, times.now() if now is None else now, dbt, as_of)
 
+    def output(self, path: str | Path, *, policy: str | None = None, make_folder: bool = False) -> Output:
+        """Refuses any file that the recipe reads. Ask before the work begins."""
+        ledger = backend_for(self.config.ledger)
+        logs = getattr(self.config.log, "path", [])
+        inputs = {
+            "part of the catalog": [*self.config.catalog_files, *self._sink_output],
+            "the ledger": [f"{ledger.path}{end}" for end in ("", "-wal", "-shm")] if isinstance(ledger, Sqlite) else [],
+            "part of the log": [logs] if isinstance(logs, str) else logs,
+            "the recipe": [self.recipe_path],
+            "a dbt manifest": self.config.dbt_manifests,
+            "the policy": [policy] if policy else [],
+        }
+        return Output(path, inputs, make_folder=make_folder)
+
+    def destination(self, out: str | None, *, policy: str | None = None) -> "Destination":
+        """Where changes to the catalog go: into that metadata file, or else to the server."""
+        if destination := self.server if out is None else self.output(out, policy=policy):
+            return destination
+        raise LineageError("The recipe has no DataHub server. Give --out FILE to write the changes as a metadata file.")
+
+    @property
     def _sink_output(self) -> list[str]:
         sink = self.recipe.get("sink") or {}
         filename = (sink.get("config") or {}).get("filename") if sink.get("type") == "file" else None
-        return [filename] if filename and Path(filename).exists() else []
+        return [filename] if filename else []
 
 
 def read_recipe(path: str | Path) -> tuple[dict[str, Any], AdhocLineageConfig]:
@@ -88,4 +117,4 @@ def read_recipe(path: str | Path) -> tuple[dict[str, Any], AdhocLineageConfig]:
 def open_workspace(recipe_path: str | Path) -> Iterator[Workspace]:
     recipe, config = read_recipe(recipe_path)
     with open_ledger(config.ledger) as ledger:
-        yield Workspace(recipe, config, ledger)
+        yield Workspace(str(recipe_path), recipe, config, ledger)

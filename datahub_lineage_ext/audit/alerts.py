@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from string import Template
 from typing import Any
 
-from datahub_lineage_ext.audit.findings import at_least, is_active
 from datahub_lineage_ext.audit.policy import Alerts
 from datahub_lineage_ext.errors import LineageError, MissingExtraError
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.records.audit import ALERTED, Finding
+from datahub_lineage_ext.ledger.records.audit import ALERTED, Finding, Reconciliation
+from datahub_lineage_ext.wording import counted
 
 _LISTED = 15
 
@@ -24,13 +24,13 @@ class Alerter:
         self._min_severity = alerts.min_severity
         self._destinations = [_destination(number, url) for number, url in enumerate(alerts.urls, 1)]
 
-    def send(self, ledger: Ledger, findings: Sequence[Finding]) -> None:
+    def send(self, ledger: Ledger, result: Reconciliation) -> None:
         """A finding is marked after delivery, so that the next run repeats a failed alert, and only that."""
         store = ledger.store(ALERTED)
-        active = {finding.id: finding for finding in findings if is_active(finding)}
+        active = {finding.id: finding for finding in result.active}
         heard = store.all()
         store.remove(heard.keys() - active.keys())
-        due = [finding for finding in active.values() if at_least(finding, self._min_severity)]
+        due = [finding for finding in active.values() if finding.at_least(self._min_severity)]
         failed = []
         for number, (digest, service) in enumerate(self._destinations, 1):
             news = [finding for finding in due if digest not in heard.get(finding.id, ())]
@@ -71,7 +71,7 @@ def _deliver(service: Any, findings: Sequence[Finding]) -> bool:
     with _quiet_apprise():
         return bool(
             service.notify(
-                title=f"Lineage audit: {len(findings)} new finding{'' if len(findings) == 1 else 's'}",
+                title=f"Lineage audit: {counted(len(findings), 'new finding')}",
                 body="\n".join(lines),
                 body_format="text",
                 notify_type="failure" if findings[0].severity == "error" else "warning",

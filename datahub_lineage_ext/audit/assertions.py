@@ -44,7 +44,7 @@ def report_result(dataset: str, findings: Sequence[Finding], record: Record | No
 
 
 def retract_assertion(record: Record) -> list[Proposal]:
-    """The mark goes first, so that a deletion of ours is never without it."""
+    """Our property is written first, so that our deletion can always be told from a person's."""
     if record.removed or _INFO not in record.aspects:
         return []
     return [_with_properties(record, {marks.DELETED_KEY: marks.PRODUCER}), proposals.set_removed(record.urn, True)]
@@ -84,5 +84,5 @@ def _result(findings: Sequence[Finding]) -> Json:
 
 
 def _run_id(findings: Sequence[Finding]) -> str:
-    """The same for the same findings."""
+    """It changes only when the set of findings does."""
     return hashlib.sha256(" ".join(sorted(finding.id for finding in findings)).encode()).hexdigest()[:16]

@@ -1,16 +1,14 @@
-"""Which environment each entity is in, and the edges on which data crosses where it should not."""
+"""Which environment each node is in, and between which environments data may flow."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from datahub_lineage_ext.audit.address import Address
-from datahub_lineage_ext.audit.estate import Estate, Pair
-from datahub_lineage_ext.audit.fault import Fault
 from datahub_lineage_ext.audit.policy import Environments
 from datahub_lineage_ext.catalog.naming import Namespace
-from datahub_lineage_ext.catalog.urns import entity_type
+from datahub_lineage_ext.graph.lineage import LineageGraph
+from datahub_lineage_ext.graph.model import Node
+from datahub_lineage_ext.graph.sources import tables_behind
 
 _DBT_TARGETS = {
     **dict.fromkeys(("dev", "development", "local"), "DEV"),
@@ -18,9 +16,7 @@ _DBT_TARGETS = {
     **dict.fromkeys(("stg", "staging"), "STG"),
     **{name: name.upper() for name in ("qa", "uat", "sandbox")},
 }
-# These store nothing, and are often stamped PROD by a default or not at all.
-_STEPS = ("dataJob", "dataProcessInstance", "mlFeature", "mlPrimaryKey")
-_BY_DEFAULT = "default"
+BY_DEFAULT = "default"
 
 
 class Placement(NamedTuple):
@@ -30,77 +26,60 @@ class Placement(NamedTuple):
 
 
 class Placements:
-    def __init__(self, estate: Estate, policy: Environments, namespaces: Sequence[Namespace]) -> None:
-        self._estate = estate
-        self._policy = policy
+    def __init__(self, graph: LineageGraph, policy: Environments, current: Namespace | None) -> None:
+        """The `environments` of the `current` recipe replace those that the ledger has for it."""
+        self._graph, self._policy = graph, policy
         self._production = frozenset(policy.production)
         self._assigned = _compile(policy.assign)
-        self._recipes = [(namespace, _compile(namespace.environments)) for namespace in namespaces]
-        self._targets = self._dbt_targets()
-        self.of = {urn: self._place(urn) for urn in estate.urns}
-        for node in estate.dbt_nodes:
-            self._follow_table(node)
-        self.production = {urn for urn, placed in self.of.items() if placed.environment in self._production}
-
-    def may_flow(self, upstream: str, downstream: str) -> bool:
-        """Between two environments."""
-        if self._lists(self._policy.allow, upstream, downstream):
-            return True
-        if self._lists(self._policy.forbid, upstream, downstream):
-            return False
-        return upstream in self._production or downstream not in self._production
-
-    def _lists(self, flows: Mapping[str, list[str]], upstream: str, downstream: str) -> bool:
-        """Any name of production stands for all of them."""
-        sources, targets = (self._production if env in self._production else {env} for env in (upstream, downstream))
-        return any(target in targets for source in sources for target in flows.get(source, ()))
-
-    def _dbt_targets(self) -> dict[str, str]:
-        """Many projects have one target, still called `dev`, for everything. A name counts where there are others."""
-        used = {table.dbt_target.lower() for table in self._estate.evidence.tables.values() if table.dbt_target}
+        namespaces = (*(log.namespace for log in graph.evidence.logs.values()), *filter(None, [current]))
+        self._recipes = {each.key: (each, _compile(each.environments)) for each in namespaces}
+        # Many projects run everything under one target still called `dev`, so the usual names count only beside others.
+        used = {table.dbt_target.lower() for table in graph.evidence.tables.values() if table.dbt_target}
         usual = _DBT_TARGETS if used - _DBT_TARGETS.keys() else {}
-        return {**usual, **{target.lower(): env for target, env in self._policy.dbt_targets.items()}}
+        self._targets = usual | {target.lower(): env for target, env in policy.dbt_targets.items()}
+        self.of = {node: self._place(node) for node in graph.nodes.values()}
+        self.of |= {node: self._place_dbt_node(node) for node in self.of if node.is_dbt}
+        self.production = {node for node, placed in self.of.items() if placed.environment in self._production}
+        names = {placed.environment for placed in self.of.values()}
+        self._barred = {(one, other) for one in names for other in names if not self._may_flow(one, other)}
 
-    def _place(self, urn: str) -> Placement:
-        estate = self._estate
-        if self._assigned and (assigned := _first_match(self._assigned, urn, estate.name(urn))):
+    def bars(self, upstream: Node, downstream: Node) -> bool:
+        return (self.of[upstream].environment, self.of[downstream].environment) in self._barred
+
+    def _may_flow(self, upstream: str, downstream: str) -> bool:
+        # In the policy, any name of production stands for all of them.
+        sources, targets = (self._production if env in self._production else {env} for env in (upstream, downstream))
+        allowed, forbidden = (
+            any(target in targets for source in sources for target in flows.get(source, ()))
+            for flows in (self._policy.allow, self._policy.forbid)
+        )
+        return allowed or (not forbidden and (upstream in self._production or downstream not in self._production))
+
+    def _place(self, node: Node) -> Placement:
+        table, env = node.table, node.env.upper()
+        if self._assigned and (assigned := _first_match(self._assigned, node.urn, node.name)):
             return Placement(assigned, "the policy")
-        address = estate.addresses.get(urn)
-        if address is None:
-            entity = estate.graph.entities.get(urn)
-            return Placement(entity.env.upper(), "DataHub") if entity and entity.env else Placement("PROD", _BY_DEFAULT)
-        if classified := self._by_recipe(urn, address):
-            return Placement(classified, "the recipe's `environments`")
-        table = estate.evidence.tables.get(urn)
-        if table and address.env.upper() in self._production and table.dbt_target.lower() in self._targets:
+        if not node.is_dataset:
+            return Placement(env, "DataHub") if env else Placement("PROD", BY_DEFAULT)
+        for namespace, patterns in self._recipes.values():
+            if patterns and (name := self._name_in(node, namespace)) and (classified := _first_match(patterns, name)):
+                return Placement(classified, "the recipe's `environments`")
+        if table and env in self._production and table.dbt_target.lower() in self._targets:
             return Placement(self._targets[table.dbt_target.lower()], f"the dbt target `{table.dbt_target}`")
-        return Placement(address.env.upper(), "its URN")
+        return Placement(env, "its URN")
 
-    def _by_recipe(self, urn: str, address: Address) -> str | None:
-        estate = self._estate
-        table = estate.evidence.tables.get(urn)
-        for namespace, patterns in self._recipes:
-            if not patterns:
-                continue
-            if table and table.namespace == namespace.key and not table.name.is_external:
-                name = str(table.name)
-            elif address.env != namespace.env and address.env not in self._production:
-                continue
-            elif estate.lies_in(address, namespace) or (urn in estate.dbt_nodes and urn not in estate.siblings):
-                name = address.table
-            else:
-                continue
-            if environment := _first_match(patterns, name):
-                return environment
-        return None
+    def _name_in(self, node: Node, namespace: Namespace) -> str | None:
+        """The name that this recipe's patterns are matched against, if they apply to the dataset."""
+        if node.table and node.table.namespace == namespace.key and not node.table.name.is_external:
+            return str(node.table.name)
+        is_there = self._graph.lies_in(node, namespace) or (node.is_dbt and len(node.siblings) == 1)
+        return node.table_name if is_there and (node.env == namespace.env or node.env in self._production) else None
 
-    def _follow_table(self, node: str) -> None:
+    def _place_dbt_node(self, node: Node) -> Placement:
         """A dbt node is where its table is, and an ephemeral model where all its readers are."""
-        estate = self._estate
-        if self.of[node].basis == "its URN" and self.of[node].environment in self._production:
-            placed = [self.of[table] for table in estate.tables_behind(node, estate.downstreams)]
-            if len({placement.environment for placement in placed}) == 1:
-                self.of[node] = min(placed)
+        own, placed = self.of[node], [self.of[table] for table in tables_behind(node, Node.stated_downstreams)]
+        agree = len({each.environment for each in placed}) == 1
+        return min(placed) if agree and own.basis == "its URN" and own.environment in self._production else own
 
 
 def _compile(patterns: Mapping[str, list[str]]) -> list[tuple[str, re.Pattern[str]]]:
@@ -109,73 +88,3 @@ def _compile(patterns: Mapping[str, list[str]]) -> list[tuple[str, re.Pattern[st
 
 def _first_match(patterns: list[tuple[str, re.Pattern[str]]], *names: str) -> str | None:
     return next((env for env, pattern in patterns for name in names if pattern.match(name)), None)
-
-
-def mixing_faults(estate: Estate, placements: Placements, faults: Mapping[Pair, Fault]) -> Iterator[Fault]:
-    """One for each crossing, though a dbt node's edge and its table's may both show it. `faults` are the edges' own."""
-    placed = placements.of
-    environments = {placement.environment for placement in placed.values()}
-    barred = {(one, other) for one in environments for other in environments if not placements.may_flow(one, other)}
-    crossings = [
-        pair
-        for pair in (chain(estate.graph.edges, estate.unpublished) if barred else ())
-        if (placed[pair[0]].environment, placed[pair[1]].environment) in barred
-        and _carries_data(estate, placements, pair, faults.get(pair))
-    ]
-    crossings.sort(key=lambda pair: (not estate.is_catalogued(pair), len(estate.dbt_nodes.intersection(pair)), pair))
-    once: dict[tuple[tuple[str, ...], ...], Pair] = {}
-    for pair in crossings:
-        targets = [pair[1]]
-        if pair[1] in estate.conduits and pair[1] in estate.dbt_nodes:
-            targets += estate.tables_behind(pair[1], estate.downstreams)
-        routes = [(estate.group(pair[0]), estate.group(target)) for target in targets]
-        if routes[0] not in once:
-            once.update(dict.fromkeys(routes, pair))
-            yield _fault(estate, placements, pair)
-
-
-def _carries_data(estate: Estate, placements: Placements, pair: Pair, fault: Fault | None) -> bool:
-    upstream, downstream = pair
-    if downstream in estate.gone or (fault and fault.rule == "stale.superseded"):
-        return False
-    # A misspelt env in a URN moves no data.
-    if fault and fault.suggestion and upstream in estate.ghosts and pair not in estate.evidence.edges:
-        ends = (fault.suggestion, downstream)
-        return not placements.may_flow(*(placements.of[urn].environment for urn in ends))
-    if entity_type(downstream) in _STEPS:
-        source = placements.of[upstream].environment
-        outputs = _outputs(estate, downstream)
-        if not outputs:
-            return placements.of[downstream].basis != _BY_DEFAULT
-        return not all(placements.may_flow(source, placements.of[urn].environment) for urn in outputs)
-    return True
-
-
-def _outputs(estate: Estate, step: str) -> set[str]:
-    """Where a step's data is stored: in its own outputs, or else in those of the steps after it."""
-    outputs, pending, seen = set(), [step], {step}
-    while pending:
-        below = set(estate.downstreams.get(pending.pop(), ())) - estate.gone
-        if stored := {urn for urn in below if entity_type(urn) not in _STEPS}:
-            outputs |= stored
-        else:
-            pending += below - seen
-            seen |= below
-    return outputs
-
-
-def _fault(estate: Estate, placements: Placements, pair: Pair) -> Fault:
-    upstream, downstream = map(estate.name, pair)
-    source, target = (placements.of[urn] for urn in pair)
-    evidence = [
-        f"{upstream} is {source.environment}, by {source.basis}.",
-        f"{downstream} is {target.environment}, by {target.basis}.",
-        *estate.last_statement(pair),
-    ]
-    return Fault(
-        "env.mixing",
-        *pair,
-        f"{source.environment} data from {upstream} flows into {target.environment} at {downstream}.",
-        tuple(evidence),
-        f"Build {downstream} from a {target.environment} source, or allow this flow in the policy.",
-    )

@@ -1,191 +1,137 @@
 """When each edge was last verified, and whether its own rhythm called for more."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise, product
-from typing import NamedTuple
 
-from datahub_lineage_ext.audit.estate import Estate, Pair, covered_time
-from datahub_lineage_ext.audit.fault import Fault
-from datahub_lineage_ext.audit.feeds import feeds_of
-from datahub_lineage_ext.evidence.model import ObservedEdge, ReviewItem
+import msgspec
+
+from datahub_lineage_ext.evidence.model import LogCoverage, ObservedEdge
+from datahub_lineage_ext.graph.lineage import LineageGraph
+from datahub_lineage_ext.graph.model import PROVEN_STALE, Edge, Node
+from datahub_lineage_ext.graph.sources import (
+    LoggedSources,
+    last_sighting,
+    log_could_show,
+    stated_sources,
+    tables_behind,
+)
 from datahub_lineage_ext.ledger.records.audit import Freshness
-from datahub_lineage_ext.times import DAY, HOUR, iso
+from datahub_lineage_ext.times import DAY, HOUR
+from datahub_lineage_ext.traversal import walk
 
 # Three days of work in one week are somebody's project. A job has run more often, or over a longer time.
 _DAYS_FOR_RHYTHM = 4
 # Two weeks, less the hours by which a weekly job's start may vary.
 _SPAN_FOR_RHYTHM = 13 * DAY + 12 * HOUR
 # A weekend or a holiday.
-_GRACE = 2 * DAY
-# An edge is overdue after its longest gap, and silent after this many.
-_GAPS_FOR_SILENCE = 2.5
-# A nightly job may pause for a week of holidays.
-_LEAST_SILENCE = 7 * DAY
+GRACE = 2 * DAY
 
 
-class Verdict(NamedTuple):
+class Verification(msgspec.Struct, gc=False):
+    edge: Edge
     freshness: Freshness
-    last_verified: int | None = None
-    # The log's edge that stands for it.
-    observed: ObservedEdge | None = None
-    silent: Fault | None = None
+    last_verified: int | None
+    # The log's edge that verifies it, which may be one between other tables.
+    observed: ObservedEdge | None
+    # If it recurs and has not run lately: its longest pause so far, and how much log has gone by without it.
+    usual_gap: int
+    silence: int
 
 
-class Verifier:
-    """Ask for the edges of one downstream together: what feeds it is remembered only briefly."""
+def verify_edges(graph: LineageGraph, window: int) -> list[Verification]:
+    """DataHub's table-level edges, by downstream and then by upstream."""
+    verify = _Verifier(graph, window).verify
+    by_downstream = (sorted(node.incoming, key=lambda edge: edge.upstream.number) for node in graph.nodes.values())
+    return [verify(edge) for edges in by_downstream for edge in edges if edge.stored]
 
-    def __init__(self, estate: Estate, window: int) -> None:
-        self._estate = estate
-        self._since = estate.now - window
-        self._feeds = lru_cache(maxsize=1024)(lambda urn: feeds_of(estate, urn))
-        self._watching = {
-            key for key, log in estate.evidence.logs.items() if covered_time(log, self._since, estate.now)
-        }
-        self._is_watched = lru_cache(maxsize=1024)(self._log_covers_window)
-        self._indirect = estate.conduits.union(estate.siblings)
-        written = (urn for urn, table in estate.evidence.tables.items() if table.former_upstreams)
-        self._with_evidence = {*estate.observed_into, *written, *self._view_uses}
 
-    def verdict(self, pair: Pair) -> Verdict:
-        estate = self._estate
-        upstream, downstream = pair
-        if estate.are_siblings(upstream, downstream):
-            return self._sibling_verdict(pair)
-        routes = [pair] if self._indirect.isdisjoint(pair) else self._routes(pair)
-        seen, last, observed = 0, 0, None
-        for route in routes:
-            # Most of a large catalog is never written in the log.
-            if route[1] in self._with_evidence:
-                if (edge := self._edge(route)) and (time := estate.sighting(edge) or 0) > seen:
-                    seen, observed = time, edge
-                last = max(last, seen, self._other_evidence(route))
-        overdue, silent = self._lateness(pair, observed, last) if observed else (False, None)
-        if overdue or last >= self._since:
-            return Verdict("verified" if last >= self._since else "overdue", last, observed, silent)
-        watched = any(self._is_watched(route[1]) and (observed or estate.log_could_show(*route)) for route in routes)
-        return Verdict("not_due" if watched else "unverifiable", last or None, observed)
+def covered_time(log: LogCoverage | None, start: int, end: int) -> int:
+    """How much of the time from `start` to `end` the log covers."""
+    return sum(max(0, min(end, last) - max(start, first)) for first, last in log.periods) if log else 0
 
-    def _routes(self, pair: Pair) -> list[Pair]:
-        """The pairs of tables that a log would show for an edge of a job or a dbt node."""
-        estate = self._estate
-        if estate.addresses.keys().isdisjoint(pair):
-            return []
-        sources = estate.tables_behind(pair[0], estate.upstreams)
-        return list(product(sources, estate.tables_behind(pair[1], estate.downstreams)))
 
-    def _edge(self, route: Pair) -> ObservedEdge | None:
-        estate = self._estate
-        source, target = route
-        if (direct := estate.evidence.edges.get(route)) or target not in estate.observed_into:
-            return direct
-        feeds, address = self._feeds(target), estate.addresses.get(source)
-        bridged = address and estate.log_could_show(source, target) and feeds.bridged.get(address.table)
-        return feeds.tables.get(source) or bridged or None
+class _Verifier:
+    def __init__(self, graph: LineageGraph, window: int) -> None:
+        self._graph, self._now, self._since = graph, graph.now, graph.now - window
+        self._sources = lru_cache(maxsize=1024)(lambda node: LoggedSources(node, graph.nodes))
+        current = [log for log in graph.evidence.logs.values() if covered_time(log, self._since, self._now)]
+        # The tables whose log covers some of the window.
+        self._watched = {node for node in graph.nodes.values() if node.log in current}
+        # When each view was last read, by a statement or through another view; and each table, through a view.
+        self._view_uses: dict[Node, int] = {}
+        visited: dict[Node, Node | None] = {}
+        reads = ((self._last_read(node), node) for node in graph.nodes.values() if node.is_view)
+        for time, view in sorted((read for read in reads if read[0]), reverse=True):
+            self._view_uses.update(dict.fromkeys(walk([view], _views_read, visited), time))
+        uses = reversed(self._view_uses.items())
+        self._reads_through_views = {source: time for view, time in uses for source in stated_sources(view.siblings)}
 
-    def _other_evidence(self, route: Pair) -> int:
-        """A use of the view that it leads into, or a sighting from before the table was last cleared."""
-        source, target = route
-        table = self._estate.evidence.tables.get(target)
-        earlier = table.former_upstreams.get(source, 0) if table else 0
-        return max(earlier if earlier <= self._estate.now else 0, self._view_uses.get(target, 0))
+    def verify(self, edge: Edge) -> Verification:
+        last, observed, watched = self._own_table(edge) if edge.joins_siblings else self._between_tables(edge)
+        gap = silence = 0
+        if observed and self._now - last > GRACE and (gap := self._usual_gap(observed)):
+            # A warehouse's log says nothing about an edge that only OpenLineage showed.
+            logs = [*map(self._graph.evidence.logs.get, observed.logs)] or [self._graph.nodes[observed.downstream].log]
+            silence = max(covered_time(log, last, self._now) for log in logs)
+        freshness: Freshness = "not_due" if watched else "unverifiable"
+        # An edge that is proven stale is overdue, however lately it was seen.
+        if edge.stale in PROVEN_STALE or (last < self._since and silence > gap + GRACE):
+            freshness = "overdue"
+        elif last >= self._since:
+            freshness = "verified"
+        return Verification(edge, freshness, last or None, observed, gap, silence)
 
-    @cached_property
-    def _view_uses(self) -> dict[str, int]:
-        """When each view was last read, by a statement or through another view."""
-        estate = self._estate
-        uses: dict[str, int] = {}
-        for time, view in sorted(((self._last_read(view), view) for view in estate.views), reverse=True):
-            pending = [view] if time else []
-            while pending:
-                if (urn := pending.pop()) in estate.views and urn not in uses:
-                    uses[urn] = time
-                    logged = [edge.upstream for edge in estate.observed_into.get(urn, ())]
-                    pending.extend(logged or estate.sources_in_catalog(urn))
-        return uses
+    def _between_tables(self, edge: Edge) -> tuple[int, ObservedEdge | None, bool]:
+        """Its last evidence, the log's edge, and whether a log could show it. Jobs and dbt nodes go by their tables."""
+        seen_at, last, observed, watched = 0, 0, None, False
+        if not (edge.upstream.is_dataset or edge.downstream.is_dataset):
+            return last, observed, watched
+        sources = tables_behind(edge.upstream, Node.stated_upstreams)
+        for source, target in product(sources, tables_behind(edge.downstream, Node.stated_downstreams)):
+            seen = target.logged.get(source) or self._indirect(source, target) if target.logged else None
+            if seen and (time := last_sighting(seen, self._now)) > seen_at:
+                seen_at, observed = time, seen
+            if target.table or target.is_view:
+                # A sighting from before the table was last cleared counts, and so does any use of a view.
+                earlier = target.table.former_upstreams.get(source.urn, 0) if target.table else 0
+                last = max(last, seen_at, earlier if earlier <= self._now else 0, self._view_uses.get(target, 0))
+            if not watched and target in self._watched:
+                watched = observed is not None or log_could_show(source, target)
+        return last, observed, watched
 
-    def _last_read(self, urn: str) -> int:
-        evidence = self._estate.evidence
-        table = evidence.tables.get(urn)
-        times = (table.last_read or 0 if table else 0, evidence.only_queried.get(urn, 0))
-        return max((time for time in times if time <= self._estate.now), default=0)
+    def _indirect(self, source: Node, target: Node) -> ObservedEdge | None:
+        """The log's edge that leads to the source through views, or that bridges it."""
+        sources = self._sources(target)
+        bridged = sources.bridged.get(source.table_name)
+        return sources.tables.get(source) or (bridged if bridged and log_could_show(source, target) else None)
 
-    def _sibling_verdict(self, pair: Pair) -> Verdict:
-        """A model's edge to its table holds when the table is written, and a table's to its source node when read."""
-        estate = self._estate
+    def _own_table(self, edge: Edge) -> tuple[int, None, bool]:
+        """A model's edge to its table holds when the table is written, and a table's to its dbt source when read."""
         times = [0]
-        for urn in estate.tables(pair[0]):
-            table = estate.evidence.tables.get(urn)
-            times += [table.last_written or 0 if table else 0, self._view_uses.get(urn, 0)]
-            times += [estate.sighting(edge) or 0 for edge in estate.observed_into.get(urn, ())]
-            if pair[1] in estate.dbt_nodes:
-                times += [self._last_read(urn), self._reads_through_views.get(urn, 0)]
-        last = max(time for time in times if time <= estate.now)
-        if last >= self._since:
-            return Verdict("verified", last)
-        return Verdict(
-            "not_due" if any(map(self._is_watched, estate.tables(pair[0]))) else "unverifiable", last or None
+        for node in edge.upstream.tables:
+            times += [node.table.last_written or 0 if node.table else 0, self._view_uses.get(node, 0)]
+            times += [last_sighting(seen, self._now) for seen in node.logged.values()]
+            if edge.downstream.is_dbt:
+                times += [self._last_read(node), self._reads_through_views.get(node, 0)]
+        return (
+            max(time for time in times if time <= self._now),
+            None,
+            not self._watched.isdisjoint(edge.upstream.tables),
         )
 
-    @cached_property
-    def _reads_through_views(self) -> dict[str, int]:
-        estate = self._estate
-        by_time = sorted(self._view_uses.items(), key=lambda use: use[1])
-        return {source: time for view, time in by_time for source in estate.sources_in_catalog(view)}
+    def _last_read(self, node: Node) -> int:
+        times = (node.table.last_read or 0 if node.table else 0, self._graph.evidence.only_queried.get(node.urn, 0))
+        return max((time for time in times if time <= self._now), default=0)
 
-    def _log_covers_window(self, urn: str) -> bool:
-        log = self._estate.log_of(urn)
-        return log is not None and log.namespace.key in self._watching
-
-    def _lateness(self, pair: Pair, edge: ObservedEdge, last: int) -> tuple[bool, Fault | None]:
-        """Whether it has missed a run, and the fault if it has missed several."""
-        gap = self._usual_gap(edge) if self._estate.now - last > _GRACE else None
-        if gap is None:
-            return False, None
-        # A warehouse's log says nothing about an edge that only OpenLineage showed.
-        logs = [self._estate.evidence.logs.get(key) for key in edge.logs] or [self._estate.log_of(edge.downstream)]
-        silence = max(covered_time(log, last, self._estate.now) for log in logs)
-        many_a_day = edge.count > 2 * ((edge.last_seen - edge.first_seen) // DAY + 1)
-        patience = max(_GAPS_FOR_SILENCE * gap + _GRACE, 0 if many_a_day else _LEAST_SILENCE)
-        silent = silence > patience and self._may_be_silent(pair, edge, last, gap)
-        return silence > gap + _GRACE, self._silent(pair, last, gap, silence) if silent else None
-
-    def _usual_gap(self, edge: ObservedEdge) -> int | None:
-        """The longest pause between its runs; None for what does not recur, and for a view, which need not."""
-        days = [time for time in edge.recent if time <= self._estate.now]
-        if len(days) < 3 or edge.type == "VIEW" or edge.downstream in self._estate.views:
-            return None
+    def _usual_gap(self, seen: ObservedEdge) -> int:
+        """The longest pause between its runs; 0 for what does not recur, and for a view, which need not."""
+        days = [time for time in seen.recent if time <= self._now]
+        if len(days) < 3 or seen.type == "VIEW" or self._graph.nodes[seen.downstream].is_view:
+            return 0
         if len(days) < _DAYS_FOR_RHYTHM and days[-1] - days[0] < _SPAN_FOR_RHYTHM:
-            return None
+            return 0
         return max(DAY, *(later - earlier for earlier, later in pairwise(days)))
 
-    def _may_be_silent(self, pair: Pair, edge: ObservedEdge, last: int, gap: int) -> bool:
-        """The job may still run as a statement that waits for review. A job's own edges are left to its tables'."""
-        waiting = self._last_reviews.get(edge.downstream, 0) > last
-        # One whose target is unknown may be the same job, if its user began it when the next run was due.
-        successors = (item for item in self._untargeted_reviews if item.user == edge.user and item.count > 1)
-        waiting = waiting or any(last < item.first_seen <= last + gap + _GRACE for item in successors)
-        return not waiting and all(urn in self._estate.addresses for urn in pair)
 
-    @cached_property
-    def _untargeted_reviews(self) -> list[ReviewItem]:
-        return [item for item in self._estate.evidence.reviews if not item.targets]
-
-    @cached_property
-    def _last_reviews(self) -> dict[str, int]:
-        by_time = sorted(self._estate.evidence.reviews, key=lambda item: item.last_seen)
-        return {target: item.last_seen for item in by_time for target in item.targets}
-
-    def _silent(self, pair: Pair, last: int, gap: int, silence: int) -> Fault:
-        upstream, downstream = map(self._estate.name, pair)
-        evidence = (
-            f"It used to run at least every {_days(gap)}, and was last seen at {iso(last)}.",
-            f"The log covers {_days(silence)} since then.",
-        )
-        summary = f"{downstream} has not been loaded from {upstream} for {_days(self._estate.now - last)}."
-        fix = "Restart the job that loaded it, or retire the table if it was meant to stop."
-        return Fault("stale.silent", *pair, summary, evidence, fix)
-
-
-def _days(duration: int) -> str:
-    days = round(duration / DAY)
-    return "day" if days == 1 else f"{days} days"
+def _views_read(view: Node) -> list[Node]:
+    return [source for source in view.logged or stated_sources(view.siblings) if source.is_view]

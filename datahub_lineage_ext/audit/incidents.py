@@ -21,7 +21,7 @@ def incident_urn(finding: Finding, entity: str) -> str:
 
 
 def raise_incident(finding: Finding, entity: str, record: Record | None, now: int) -> Proposal | None:
-    """One that a person resolved stays so, until the finding has gone and come back."""
+    """Don't reopen an incident that a person resolved, unless its finding clears and recurs."""
     urn = incident_urn(finding, entity)
     if record is None or INCIDENT not in record.aspects:
         return proposals.create(urn, INCIDENT, _incident(finding, entity, now))

@@ -1,92 +1,63 @@
 """The share of edges verified, with its parts, overall and by platform, environment, database and owner."""
 
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any, get_args
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from math import fsum
+from typing import Any
 
-import numpy as np
-import pandas as pd
+from datahub_lineage_ext.audit.rule import Audit
+from datahub_lineage_ext.graph.model import Node
+from datahub_lineage_ext.ledger.records.audit import AuditedEdge, EdgeCounts, Finding, Metrics
 
-from datahub_lineage_ext.audit.address import address_of
-from datahub_lineage_ext.ledger.records.audit import AuditedEdge, AuditedNode, EdgeCounts, Finding, Freshness, Metrics
-
-PARTS: tuple[Freshness, ...] = get_args(Freshness)
 _NONE = "(none)"
 # Their URNs name no platform.
 _WITHOUT_PLATFORM = {"mlFeature": "ML features", "mlPrimaryKey": "ML features", "dataProcessInstance": "runs"}
 
 
-def measure(
-    nodes: Sequence[AuditedNode],
-    edges: Sequence[AuditedEdge],
-    findings: Sequence[Finding],
-    *,
-    adhoc_edges: int,
-    review_backlog: int,
-) -> Metrics:
-    frame = pd.DataFrame(
-        {
-            "node": np.array([edge.downstream for edge in edges], dtype=int),
-            "freshness": pd.Categorical([edge.freshness for edge in edges], categories=PARTS),
-            "confidence": np.array([edge.confidence for edge in edges], dtype=float),
-        }
-    )
-    scores = frame["confidence"]
-    sums = pd.get_dummies(frame["freshness"]).rename(columns=str).assign(scored=scores.notna(), score=scores.fillna(0))
-    by_node = sums.groupby(frame["node"]).sum()
-    total = _counts(by_node.sum().to_dict())
-    # In whole percent first: 0.3 is a little less than three tenths.
-    bins = (scores.dropna() * 100).round(6).floordiv(10).clip(0, 9).astype(int).value_counts()
+def measure(audit: Audit, edges: Sequence[AuditedEdge], findings: Sequence[Finding]) -> Metrics:
+    total, nodes = _counts(edges), list(audit.graph.nodes.values())
+    groups: dict[str, dict[str, list[AuditedEdge]]] = {
+        dimension: defaultdict(list) for dimension in ("platform", "environment", "database", "owner")
+    }
+    for number, incoming in ((number, list(each)) for number, each in groupby(edges, lambda edge: edge.downstream)):
+        for dimension, value in _groups_of(nodes[number], audit):
+            groups[dimension][value] += incoming
+    bins = [0] * 10
+    for score, count in Counter([edge.confidence for edge in edges if edge.confidence is not None]).items():
+        # In whole percent first: 0.3 is a little less than three tenths.
+        bins[max(0, min(9, int(round(score * 100, 6) // 10)))] += count
     statuses = Counter(finding.status for finding in findings if finding.waiver is None)
+    live = [node for node in nodes if node.is_dataset and node.entity and not node.gone]
+    linked = {edge.upstream for edge in edges} | {edge.downstream for edge in edges}
+    adhoc = sum(each.observed.origins[-1] == "adhoc" for each in audit.verifications if each.observed)
     return Metrics(
         **total,
-        verified_share=_share(total["verified"], len(edges)),
-        lineage_coverage=_coverage(nodes, edges),
-        adhoc_share=_share(adhoc_edges, len(edges)),
-        review_backlog=review_backlog,
-        confidence_bins=tuple(int(bins.get(number, 0)) for number in range(10)),
+        verified_share=_share(total.get("verified", 0), len(edges)),
+        lineage_coverage=_share(sum(node.number in linked for node in live), len(live)),
+        adhoc_share=_share(adhoc, len(edges)),
+        review_backlog=len(audit.graph.evidence.reviews),
+        confidence_bins=tuple(bins),
         open_findings=statuses["new"] + statuses["open"],
         new_findings=statuses["new"],
         resolved_findings=statuses["resolved"],
-        by=_breakdown(by_node, [nodes[position] for position in by_node.index]),
+        by={name: {value: EdgeCounts(**_counts(by[value])) for value in sorted(by)} for name, by in groups.items()},
     )
 
 
-def _breakdown(by_node: pd.DataFrame, nodes: list[AuditedNode]) -> dict[str, dict[str, EdgeCounts]]:
-    values: dict[str, list[Any]] = {
-        "platform": [node.platform or _WITHOUT_PLATFORM.get(node.type, _NONE) for node in nodes],
-        "environment": [node.environment for node in nodes],
-        "database": [_database(node.urn) for node in nodes],
-        "owner": [node.owners or _NONE for node in nodes],
-    }
-    grouped = {
-        dimension: by_node.assign(value=pd.Series(column, by_node.index, object))
-        .explode("value")
-        .groupby("value")
-        .sum()
-        for dimension, column in values.items()
-    }
-    return {
-        dimension: {str(value): EdgeCounts(**_counts(row)) for value, row in sums.to_dict("index").items()}
-        for dimension, sums in grouped.items()
-    }
+def _groups_of(node: Node, audit: Audit) -> Iterator[tuple[str, str]]:
+    database, dot, _ = node.table_name.partition(".")
+    yield "platform", node.platform or _WITHOUT_PLATFORM.get(node.type, _NONE)
+    yield "environment", audit.placements.of[node].environment
+    yield "database", database if dot and "/" not in node.table_name else _NONE
+    yield from (("owner", owner) for owner in node.owners or [_NONE])
 
 
-def _counts(sums: dict[Any, Any]) -> dict[str, Any]:
-    parts: dict[str, int] = {part: int(sums[part]) for part in PARTS}
-    return {**parts, "edges": sum(parts.values()), "mean_confidence": _share(sums["score"], sums["scored"])}
-
-
-def _database(urn: str) -> str:
-    address = address_of(urn)
-    return address.table.partition(".")[0] if address and "." in address.table and "/" not in address.table else _NONE
-
-
-def _coverage(nodes: Sequence[AuditedNode], edges: Sequence[AuditedEdge]) -> float | None:
-    linked = {edge.upstream for edge in edges} | {edge.downstream for edge in edges}
-    live = {position for position, node in enumerate(nodes) if node.type == "dataset" and node.state == "live"}
-    return _share(len(live & linked), len(live))
+def _counts(edges: Sequence[AuditedEdge]) -> dict[str, Any]:
+    scores = [edge.confidence for edge in edges if edge.confidence is not None]
+    parts: Counter[str] = Counter([edge.freshness for edge in edges])
+    return {**parts, "edges": len(edges), "mean_confidence": _share(fsum(scores), len(scores))}
 
 
 def _share(part: float, whole: float) -> float | None:
-    return round(float(part / whole), 6) if whole else None
+    return round(part / whole, 6) if whole else None

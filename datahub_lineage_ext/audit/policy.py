@@ -10,16 +10,16 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from datahub_lineage_ext.audit.fault import DEFAULT_SEVERITIES, Fault
+from datahub_lineage_ext.audit.rules import all_rules
 from datahub_lineage_ext.catalog.urns import display_name
 from datahub_lineage_ext.errors import LineageError
-from datahub_lineage_ext.ledger.records.audit import Severity
+from datahub_lineage_ext.ledger.records.audit import Finding, Severity
 from datahub_lineage_ext.times import DAY, to_millis
 
 
 def _known_rule(rule: str) -> str:
-    if rule not in DEFAULT_SEVERITIES:
-        raise ValueError(f"there is no rule `{rule}`{_hint(rule, list(DEFAULT_SEVERITIES))}")
+    if rule not in all_rules():
+        raise ValueError(f"there is no rule `{rule}`{_hint(rule, list(all_rules()))}")
     return rule
 
 
@@ -31,7 +31,7 @@ def _valid_regex(pattern: str) -> str:
     return pattern
 
 
-Rule = Annotated[str, AfterValidator(_known_rule)]
+RuleName = Annotated[str, AfterValidator(_known_rule)]
 Regex = Annotated[str, AfterValidator(_valid_regex)]
 Environment = Annotated[str, AfterValidator(str.upper)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -51,7 +51,7 @@ class Section(BaseModel):
 
 class Waiver(Section):
     id: str | None = None
-    rule: Rule | None = None
+    rule: RuleName | None = None
     # URNs or dataset names, in any case, with `*` for any text.
     upstream: str | None = None
     downstream: str | None = None
@@ -68,12 +68,12 @@ class Waiver(Section):
     def holds_at(self, now: int) -> bool:
         return now < to_millis(datetime.combine(self.expires, time())) + DAY
 
-    def covers(self, finding_id: str, fault: Fault) -> bool:
+    def covers(self, finding: Finding) -> bool:
         return (
-            self.id in (None, finding_id)
-            and self.rule in (None, fault.rule)
-            and _matches(self.upstream, fault.upstream)
-            and _matches(self.downstream, fault.downstream)
+            self.id in (None, finding.id)
+            and self.rule in (None, finding.rule)
+            and _matches(self.upstream, finding.upstream)
+            and _matches(self.downstream, finding.downstream)
         )
 
 
@@ -107,7 +107,7 @@ class Policy(Section):
     max_log_age_days: int = Field(2, ge=1)
     unread_days: int = Field(30, ge=1)
     # YAML reads a bare `off` as false.
-    rules: dict[Rule, Severity | Literal["off", False]] = {}
+    rules: dict[RuleName, Severity | Literal["off", False]] = {}
     environments: Environments = Environments()
     waivers: list[Waiver] = []
     alerts: Alerts = Alerts()
@@ -115,7 +115,7 @@ class Policy(Section):
 
     def severity(self, rule: str) -> Severity | None:
         """None for a rule that is turned off."""
-        chosen = self.rules.get(rule, DEFAULT_SEVERITIES[rule])
+        chosen = self.rules.get(rule, all_rules()[rule].severity)
         return None if chosen == "off" or chosen is False else chosen
 
 

@@ -1,38 +1,28 @@
 """What the audit keeps in the ledger: the latest reconciliation, and every run's metrics."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
+from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.ledger.records.audit import (
-    AUDIT_RUNS,
-    LATEST_ADHOC_TABLES,
-    LATEST_EDGES,
-    LATEST_FINDINGS,
-    LATEST_NODES,
-    LATEST_RUN,
-    AuditRun,
-    Finding,
-    Reconciliation,
-)
-from datahub_lineage_ext.ledger.store import RecordStore
+from datahub_lineage_ext.ledger.records import audit as records
+from datahub_lineage_ext.ledger.records.audit import AUDIT_RUNS, LATEST_RUN, AuditRun, Finding, Reconciliation
 
 # A reconciliation's lists are stored in pages, since one record of them all would be copied whole several times.
 _LISTS: dict[str, tuple[Any, int]] = {
-    "findings": (LATEST_FINDINGS, 100),
-    "nodes": (LATEST_NODES, 2000),
-    "edges": (LATEST_EDGES, 5000),
-    "adhoc_tables": (LATEST_ADHOC_TABLES, 500),
+    "findings": (records.LATEST_FINDINGS, 100),
+    "nodes": (records.LATEST_NODES, 2000),
+    "edges": (records.LATEST_EDGES, 5000),
+    "adhoc_tables": (records.LATEST_ADHOC_TABLES, 500),
 }
 
 
-def latest_reconciliation(ledger: Ledger) -> Reconciliation | None:
-    """The one that was stored last."""
+def latest_reconciliation(ledger: Ledger) -> Reconciliation:
     with ledger.transaction(read_only=True):
-        run = ledger.store(LATEST_RUN).get("run")
-        return Reconciliation(run=run, **{name: _read_list(ledger, name) for name in _LISTS}) if run else None
+        if run := ledger.store(LATEST_RUN).get("run"):
+            return Reconciliation(run=run, **{name: _read_list(ledger, name) for name in _LISTS})
+    raise LineageError("The ledger holds no reconciliation yet. Run `lineage-audit reconcile` first.")
 
 
 def latest_findings(ledger: Ledger) -> list[Finding]:
@@ -47,22 +37,14 @@ def run_history(ledger: Ledger) -> list[AuditRun]:
 
 def save_reconciliation(ledger: Ledger, result: Reconciliation) -> None:
     with ledger.transaction():
-        for name in _LISTS:
-            _write_list(ledger, name, getattr(result, name))
+        for name, (record_set, size) in _LISTS.items():
+            pages, items = ledger.store(record_set), getattr(result, name)
+            pages.clear()
+            for start in range(0, len(items), size):
+                pages.put({f"{start:010}": items[start : start + size]})
         ledger.store(LATEST_RUN).put({"run": result.run})
         ledger.store(AUDIT_RUNS).put({str(result.run.time): result.run})
 
 
-def _pages(ledger: Ledger, name: str) -> RecordStore[Any]:
-    return ledger.store(_LISTS[name][0])
-
-
 def _read_list(ledger: Ledger, name: str) -> list[Any]:
-    return [item for page in _pages(ledger, name).all().values() for item in page]
-
-
-def _write_list(ledger: Ledger, name: str, items: Sequence[Any]) -> None:
-    pages, size = _pages(ledger, name), _LISTS[name][1]
-    pages.clear()
-    for start in range(0, len(items), size):
-        pages.put({f"{start:010}": items[start : start + size]})
+    return [item for page in ledger.store(_LISTS[name][0]).all().values() for item in page]

@@ -7,6 +7,7 @@ from datahub.emitter.mce_builder import ALL_ENV_TYPES
 from datahub_lineage_ext.catalog.graph_model import Entity
 from datahub_lineage_ext.catalog.records import Catalog, Json, Record
 from datahub_lineage_ext.catalog.urns import entity_type, parse_dataset, parse_field
+from datahub_lineage_ext.traversal import walk
 
 _TITLES = {
     "chartInfo": "title",
@@ -42,15 +43,8 @@ def read_parent_environments(catalog: Catalog) -> dict[str, str]:
             own[record.urn] = env
         if parent := _container(record):
             parents[record.urn] = parent
-    environments = dict(own)
-    for urn in parents:
-        ancestor, visited = urn, set()
-        while ancestor not in own and ancestor in parents and ancestor not in visited:
-            visited.add(ancestor)
-            ancestor = parents[ancestor]
-        if ancestor in own:
-            environments[urn] = own[ancestor]
-    return environments
+    chains = {urn: walk([urn], lambda child: filter(None, [parents.get(child)])) for urn in (*own, *parents)}
+    return {urn: env for urn, chain in chains.items() if (env := next(filter(None, map(own.get, chain)), None))}
 
 
 def read_entity(record: Record, parent_environments: dict[str, str]) -> Entity:

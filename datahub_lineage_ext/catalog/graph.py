@@ -6,7 +6,7 @@ from typing import Any
 
 from datahub_lineage_ext.catalog import marks
 from datahub_lineage_ext.catalog.entities import ENTITY_ASPECTS, read_entity, read_parent_environments
-from datahub_lineage_ext.catalog.graph_model import CatalogGraph, ColumnEdge, Edge
+from datahub_lineage_ext.catalog.graph_model import CatalogColumn, CatalogEdge, CatalogGraph
 from datahub_lineage_ext.catalog.patching import COLUMN_ENTRIES
 from datahub_lineage_ext.catalog.records import Catalog, Json, Record
 from datahub_lineage_ext.catalog.urns import parse_field
@@ -30,6 +30,7 @@ EDGE_FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     # Runs are many, so only those that another entity points to are read, such as a model's training run.
     "dataProcessInstanceInput": (("inputs", "inputEdges"), ()),
 }
+_FAR_END = ("dataset", "destinationUrn")
 _ASPECTS = tuple(dict.fromkeys((*EDGE_FIELDS, *ENTITY_ASPECTS)))
 
 
@@ -51,9 +52,13 @@ def read_graph(catalog: Catalog, expected: Set[str] = frozenset()) -> CatalogGra
     return graph
 
 
-def far_end(entry: Any) -> str:
-    """The URN in an entry of any of the `EDGE_FIELDS`."""
-    return entry if isinstance(entry, str) else entry.get("dataset") or entry.get("destinationUrn") or entry["string"]
+def edge_entries(urn: str, aspect: str, value: Json) -> Iterator[tuple[tuple[str, str], str, int, Any]]:
+    """Each entry that stores an edge: its upstream and downstream, its field, its position there, and the entry."""
+    for points_upstream, fields in zip((True, False), EDGE_FIELDS[aspect], strict=True):
+        for name in fields:
+            for position, entry in enumerate(value.get(name) or ()):
+                other = intern(entry if isinstance(entry, str) else entry[next(filter(entry.get, _FAR_END), "string")])
+                yield (other, urn) if points_upstream else (urn, other), name, position, entry
 
 
 def _ends(graph: CatalogGraph) -> set[str]:
@@ -68,26 +73,21 @@ def _add(graph: CatalogGraph, record: Record, environments: dict[str, str]) -> N
         graph.entities[urn] = read_entity(record, environments)
         for aspect in record.aspects:
             if aspect in EDGE_FIELDS:
-                _add_edges(graph, urn, intern(aspect), record.aspects[aspect])
+                _add_edges(graph, urn, aspect, record.aspects[aspect])
     except (LookupError, TypeError, AttributeError) as error:
         raise LineageError(f"The catalog's entry for {urn} is malformed ({type(error).__name__}: {error}).") from None
 
 
 def _add_edges(graph: CatalogGraph, urn: str, aspect: str, value: Json) -> None:
-    for points_upstream, fields in zip((True, False), EDGE_FIELDS[aspect], strict=True):
-        for entry in (entry for name in fields for entry in value.get(name) or ()):
-            other = intern(far_end(entry))
-            pair = (other, urn) if points_upstream else (urn, other)
-            edge = graph.edges.get(pair)
-            if edge is None:
-                edge = graph.edges[pair] = Edge(upstream=pair[0], downstream=pair[1], aspect=aspect)
-            if isinstance(entry, dict):
-                _describe(edge, entry)
+    for pair, _, _, entry in edge_entries(urn, aspect, value):
+        edge = graph.edges.setdefault(pair, CatalogEdge())
+        if isinstance(entry, dict):
+            _describe(edge, entry)
     for column in _column_edges(urn, value):
         graph.column_edges.setdefault((column.upstream, column.downstream), []).append(column)
 
 
-def _describe(edge: Edge, entry: Json) -> None:
+def _describe(edge: CatalogEdge, entry: Json) -> None:
     edge.type = intern(entry.get("type") or "")
     if "properties" in entry:
         edge.manual = edge.manual or marks.is_manual_edge(entry)
@@ -95,7 +95,7 @@ def _describe(edge: Edge, entry: Json) -> None:
         edge.confidence = marks.confidence_of(entry) if edge.ours else None
 
 
-def _column_edges(holder: str, value: Json) -> Iterator[ColumnEdge]:
+def _column_edges(holder: str, value: Json) -> Iterator[CatalogColumn]:
     for entry in value.get(COLUMN_ENTRIES) or ():
         ours = marks.is_our_query(entry.get("query"))
         # The server stores the score as a 32-bit float.
@@ -103,7 +103,7 @@ def _column_edges(holder: str, value: Json) -> Iterator[ColumnEdge]:
         upstreams = _fields(entry.get("upstreams"))
         for downstream in _fields(entry.get("downstreams")):
             for upstream in upstreams:
-                yield ColumnEdge(*upstream, *downstream, score, holder, ours)
+                yield CatalogColumn(*upstream, *downstream, score, holder, ours)
 
 
 def _fields(urns: list[str] | None) -> list[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""The whole lineage graph as DataHub holds it, whoever wrote it. Edges point the way data flows."""
+"""Lineage as it is read from DataHub, whoever wrote it: one of the inputs that `graph` joins."""
 
 from dataclasses import dataclass, field
 
@@ -6,7 +6,7 @@ import msgspec
 
 
 class Entity(msgspec.Struct, kw_only=True, gc=False):
-    """Something that DataHub has ingested. The end of an edge that has no Entity is a ghost."""
+    """Something that DataHub has ingested."""
 
     urn: str
     # dataset, dataJob, chart, dashboard, mlFeature, mlPrimaryKey, mlModel or mlModelGroup.
@@ -36,7 +36,7 @@ class Entity(msgspec.Struct, kw_only=True, gc=False):
     properties: dict[str, str] | None = None
 
 
-class ColumnEdge(msgspec.Struct, frozen=True, gc=False):
+class CatalogColumn(msgspec.Struct, frozen=True, gc=False):
     upstream: str
     upstream_field: str
     downstream: str
@@ -46,12 +46,12 @@ class ColumnEdge(msgspec.Struct, frozen=True, gc=False):
     holder: str = ""
     ours: bool = False
 
+    @property
+    def job(self) -> str:
+        return "" if self.holder == self.downstream else self.holder
 
-class Edge(msgspec.Struct, kw_only=True, gc=False):
-    upstream: str
-    downstream: str
-    # The aspect that stores it: on the downstream, except for a job's outputs and a model's jobs and groups.
-    aspect: str = "upstreamLineage"
+
+class CatalogEdge(msgspec.Struct, kw_only=True, gc=False):
     type: str = ""
     # A person drew it in the UI.
     manual: bool = False
@@ -64,8 +64,6 @@ class Edge(msgspec.Struct, kw_only=True, gc=False):
 class CatalogGraph:
     entities: dict[str, Entity] = field(default_factory=dict)
     # By (upstream, downstream).
-    edges: dict[tuple[str, str], Edge] = field(default_factory=dict)
-    # By (upstream dataset, downstream dataset). A pair may have column edges and no Edge.
-    column_edges: dict[tuple[str, str], list[ColumnEdge]] = field(default_factory=dict)
-    # Each table that a dbt manifest builds, to the tables that it declares as its sources. Empty as DataHub is read.
-    declared: dict[str, frozenset[str]] = field(default_factory=dict)
+    edges: dict[tuple[str, str], CatalogEdge] = field(default_factory=dict)
+    # By (upstream dataset, downstream dataset). A pair may have column edges and no CatalogEdge.
+    column_edges: dict[tuple[str, str], list[CatalogColumn]] = field(default_factory=dict)

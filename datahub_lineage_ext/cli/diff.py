@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 import click
-import msgspec
 
 from datahub_lineage_ext.api import open_lineage
 from datahub_lineage_ext.catalog.urns import display_name
-from datahub_lineage_ext.cli.options import TIME, echo_json, echo_lines, format_option, recipe_option
+from datahub_lineage_ext.cli.options import TIME, format_option, recipe_option, show, with_iso_times
 from datahub_lineage_ext.impact.diff import EdgeChange
 from datahub_lineage_ext.times import iso
 
@@ -25,16 +25,10 @@ def command(name: str | None, recipe: str, since: int, until: int | None, output
     """Show how mined lineage changed between two moments: all of it, or what is upstream of one table."""
     with open_lineage(recipe) as lineage:
         changes = lineage.diff(since, until, name=name)
-    if output_format == "json":
-        rows = [
-            msgspec.structs.asdict(change) | {"first_seen": iso(change.first_seen), "last_seen": iso(change.last_seen)}
-            for change in changes
-        ]
-        echo_json({"from": iso(since), "to": None if until is None else iso(until), "changes": rows})
-    else:
-        counts = Counter(change.change for change in changes)
-        echo_lines(line for change in changes for line in _lines(change))
-        click.echo(f"Edges: {counts['added']} added, {counts['removed']} removed, {counts['changed']} changed.")
+    counts, rows = Counter(change.change for change in changes), list(map(with_iso_times, changes))
+    total = f"Edges: {counts['added']} added, {counts['removed']} removed, {counts['changed']} changed."
+    answer = {"from": iso(since), "to": None if until is None else iso(until), "changes": rows}
+    show(output_format, answer, chain(*map(_lines, changes), [total]))
 
 
 def _lines(change: EdgeChange) -> Iterator[str]:

@@ -2,20 +2,16 @@
 
 import sys
 from collections.abc import Iterator
-from textwrap import indent
-from typing import Any
 
 import click
-import msgspec
 
 from datahub_lineage_ext import times
 from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.catalog.urns import display_name
-from datahub_lineage_ext.cli.options import echo_json, echo_lines, format_option, recipe_option, warn_of_empty_ledger
+from datahub_lineage_ext.cli.options import format_option, recipe_option, show, warn_if_empty, with_iso_times
 from datahub_lineage_ext.confidence import describe
-from datahub_lineage_ext.evidence.model import Evidence, ObservedEdge
-from datahub_lineage_ext.impact.graph import LineageGraph
-from datahub_lineage_ext.impact.lookup import NameIndex
+from datahub_lineage_ext.evidence.model import ObservedEdge
+from datahub_lineage_ext.graph.model import Node
 from datahub_lineage_ext.mining.preview import preview
 from datahub_lineage_ext.workspace import Workspace, open_workspace
 
@@ -37,48 +33,42 @@ def command(table: str | None, recipe: str, sql: str | None, output_format: str)
 
 
 def _explain_table(workspace: Workspace, name: str, output_format: str) -> None:
-    evidence = workspace.evidence()
-    if not evidence.logs:
-        warn_of_empty_ledger()
-    urn = NameIndex(LineageGraph(workspace.graph, evidence, times.now())).find(name)
-    incoming = [edge for edge in evidence.edges.values() if edge.downstream == urn]
-    outgoing = [edge for edge in evidence.edges.values() if edge.upstream == urn]
-    statements = evidence.statements(edge.fingerprint for edge in incoming + outgoing)
-    if output_format == "json":
-        echo_json({"urn": urn, "edges": [_as_json(edge, statements) for edge in incoming + outgoing]})
-        return
-    lines = [*_table_lines(evidence, urn)]
+    graph = workspace.lineage()
+    warn_if_empty(graph.evidence)
+    node = graph.names.find(name)
+    incoming, outgoing = ([edge.observed for edge in side if edge.observed] for side in (node.incoming, node.outgoing))
+    statements = graph.evidence.statements(edge.fingerprint for edge in incoming + outgoing)
+    rows = [
+        with_iso_times(edge, recent=list(map(times.iso, edge.recent)), statement=statements.get(edge.fingerprint))
+        for edge in incoming + outgoing
+    ]
+    lines = [*_table_lines(node)]
     for title, edges in (("Upstream", incoming), ("Downstream", outgoing)):
         lines += ("", f"{title}:" if edges else f"{title}: the logs show none.")
         for fingerprint in dict.fromkeys(edge.fingerprint for edge in edges):
             for edge in (edge for edge in edges if edge.fingerprint == fingerprint):
                 lines += (*_edge_lines(edge, workspace.config.min_confidence), *_sighting_lines(edge))
-            lines += (
-                *indent(statements.get(fingerprint, "(no statement)").strip(), "    | ", lambda _: True).splitlines(),
-                "",
-            )
-    echo_lines(lines)
+            sql = statements.get(fingerprint, "(no statement)").strip()
+            lines += (*(f"    | {line}" for line in sql.splitlines()), "")
+    show(output_format, {"urn": node.urn, "edges": rows}, lines)
 
 
 def _explain_sql(workspace: Workspace, sql: str, output_format: str) -> None:
     config = workspace.config
     result = preview(sql, config, workspace.ledger, CatalogTables(workspace.catalog, config.namespace), times.now())
     review = result.review and {"reason": result.review.reason, "detail": result.review.detail}
-    if output_format == "json":
-        fields = ("upstream", "downstream", "type", "confidence", "reasons", "via", "columns", "uses")
-        edges = [{field: getattr(edge, field) for field in fields} for edge in result.edges]
-        echo_json({"statement": result.redacted, "edges": edges, "manual_review": review})
-        return
+    fields = ("upstream", "downstream", "type", "confidence", "reasons", "via", "columns", "uses")
+    edges = [{field: getattr(edge, field) for field in fields} for edge in result.edges]
     lines = [line for edge in result.edges for line in _edge_lines(edge, config.min_confidence)]
     if review:
         lines.append(f"It would go to manual review ({review['reason']}). {review['detail']}")
-    echo_lines(lines or ["It would give no edges."])
+    answer = {"statement": result.redacted, "edges": edges, "manual_review": review}
+    show(output_format, answer, lines or ["It would give no edges."])
 
 
-def _table_lines(evidence: Evidence, urn: str) -> Iterator[str]:
-    yield urn
-    table = evidence.tables.get(urn)
-    if table is None:
+def _table_lines(node: Node) -> Iterator[str]:
+    yield node.urn
+    if (table := node.table) is None:
         return
     if table.created_at:
         yield f"  created {times.iso(table.created_at)} by {table.creator or 'an unknown user'}"
@@ -108,12 +98,3 @@ def _sighting_lines(edge: ObservedEdge) -> Iterator[str]:
     often = "once" if edge.count == 1 else f"{edge.count} times"
     yield f"    seen {often}, first {times.iso(edge.first_seen)}, last {times.iso(edge.last_seen)}"
     yield f"    by {edge.user or 'an unknown user'} ({', '.join(edge.origins)}), query {edge.query_id or 'unknown'}"
-
-
-def _as_json(edge: ObservedEdge, statements: dict[str, str]) -> dict[str, Any]:
-    return msgspec.to_builtins(edge) | {
-        "first_seen": times.iso(edge.first_seen),
-        "last_seen": times.iso(edge.last_seen),
-        "recent": list(map(times.iso, edge.recent)),
-        "statement": statements.get(edge.fingerprint),
-    }

@@ -1,17 +1,14 @@
 """`lineage-audit export`"""
 
-import io
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TextIO
 
 import click
 
 from datahub_lineage_ext.cli.options import TIME, recipe_option
-from datahub_lineage_ext.impact import export
-from datahub_lineage_ext.impact.diff import check_remembered
+from datahub_lineage_ext.impact.export import NEO4J_FILES, Export
+from datahub_lineage_ext.output import write_text
 from datahub_lineage_ext.workspace import open_workspace
 
 _FILE_FORMATS = ("csv", "json", "jsonl", "graphml")
@@ -34,34 +31,15 @@ def command(recipe: str, output_format: str | None, columns: bool, as_of: int | 
     output_format = output_format or (ending if ending in _FILE_FORMATS else "csv")
     if output_format == "neo4j" and out is None:
         raise click.UsageError("--format neo4j writes two files, so it needs --out FOLDER.")
+    is_folder = output_format == "neo4j"
+    paths = [] if out is None else [out / name for name in NEO4J_FILES] if is_folder else [out]
     with open_workspace(recipe) as workspace:
-        graph = workspace.lineage(as_of)
-        check_remembered(graph.evidence, as_of, workspace.config.history_days)
-    fields = export.ColumnRow._fields if columns else export.EdgeRow._fields
-    rows: list[export.Row] = [*export.column_rows(graph)] if columns else [*export.edge_rows(graph)]
-    if out and output_format == "neo4j":
-        export.write_neo4j(graph, fields, rows, out)
-        return
-    with _opened(out) as stream:
-        if output_format == "csv":
-            export.write_csv(fields, rows, stream)
-        elif output_format == "json":
-            export.write_json(rows, stream)
-        elif output_format == "jsonl":
-            export.write_json_lines(rows, stream)
-        else:
-            export.write_graphml(graph, fields, rows, stream)
-
-
-@contextmanager
-def _opened(path: Path | None) -> Iterator[TextIO]:
-    """UTF-8 whatever the locale, with line ends as written."""
-    if path:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            yield file
-    else:
-        stream = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="")
-        try:
-            yield stream
-        finally:
-            stream.detach()
+        outputs = [workspace.output(path, make_folder=is_folder) for path in paths]
+        export = Export(workspace.lineage(as_of), columns=columns)
+    texts = export.neo4j() if is_folder else [getattr(export, output_format)()]
+    if out is None:
+        sys.stdout.buffer.writelines(map(str.encode, texts[0]))
+    # No file is replaced until all are written.
+    with ExitStack() as drafts:
+        for output, text in zip(outputs, texts, strict=False):
+            write_text(drafts.enter_context(output.draft()), text)

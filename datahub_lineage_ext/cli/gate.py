@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from datahub_lineage_ext.api import open_lineage
-from datahub_lineage_ext.cli.options import echo_json, echo_lines, format_option, recipe_option
-from datahub_lineage_ext.impact.gate.approvals import Approvals, read_approvers, read_comments
-from datahub_lineage_ext.impact.gate.comment import comment_lines, text_lines
+from datahub_lineage_ext.cli.options import format_option, recipe_option, show
+from datahub_lineage_ext.gate.approvals import Approvals, read_approvers, read_comments
+from datahub_lineage_ext.gate.comment import comment_lines, text_lines
 
 _EXIT_STATUS = {"passed": 0, "waiting": 1, "unchecked": 2}
 
@@ -29,10 +29,7 @@ def command(
     approvals = _approvals(**answers)
     with open_lineage(recipe) as lineage:
         verdict = lineage.gate(scripts, manifests=manifests, approvals=approvals)
-    if output_format == "json":
-        echo_json(verdict)
-    else:
-        echo_lines((comment_lines if output_format == "markdown" else text_lines)(verdict))
+    show(output_format, verdict, (comment_lines if output_format == "markdown" else text_lines)(verdict))
     click.get_current_context().exit(_EXIT_STATUS[verdict.status])
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from datahub_lineage_ext.api import open_lineage
-from datahub_lineage_ext.cli.options import TIME, echo_json, echo_lines, format_option, recipe_option
+from datahub_lineage_ext.cli.options import TIME, format_option, recipe_option, show
 from datahub_lineage_ext.impact.render import markdown_lines, mermaid_lines, tree_lines
 
 _RENDERINGS = {"tree": tree_lines, "markdown": markdown_lines, "mermaid": mermaid_lines}
@@ -25,7 +25,5 @@ def command(name: str, recipe: str, output_format: str, **question: Any) -> None
     """Show what a table or column feeds, out to dashboards and ML models."""
     with open_lineage(recipe) as lineage:
         impact = lineage.impact(name, **question)
-    if output_format == "json":
-        echo_json(impact.to_dict())
-    else:
-        echo_lines(_RENDERINGS[output_format](impact))
+    as_json = output_format == "json" and impact.to_dict()
+    show(output_format, as_json, _RENDERINGS.get(output_format, tree_lines)(impact))

@@ -1,5 +1,6 @@
 """`lineage-audit openlineage`"""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -7,7 +8,7 @@ import click
 from datahub_lineage_ext.cli.options import TIME, echo_lines, recipe_option
 from datahub_lineage_ext.errors import LineageError, MissingExtraError
 from datahub_lineage_ext.openlineage.naming import OutgoingNames
-from datahub_lineage_ext.openlineage.selection import select_lineage
+from datahub_lineage_ext.publish.request import PublishScope
 from datahub_lineage_ext.workspace import open_workspace
 
 
@@ -37,22 +38,32 @@ def command(recipe: str, namespaces: dict[str, str], job_namespace: str, since: 
     openlineage.yml or the OPENLINEAGE_* variables choose the transport. Without them, the events are printed.
     """
     try:
-        from datahub_lineage_ext.openlineage.events import run_events
+        from datahub_lineage_ext.openlineage.events import run_events, select_lineage
         from datahub_lineage_ext.openlineage.sending import send_events
     except ImportError:
         raise MissingExtraError("Sending OpenLineage events", "openlineage") from None
     with open_workspace(recipe) as workspace:
-        config, evidence = workspace.config, workspace.evidence()
-    if config.log.type == "openlineage":
-        raise LineageError("This recipe reads OpenLineage events. Give the recipe that mines the warehouse's log.")
-    if config.namespace.key not in evidence.logs:
-        raise LineageError("The ledger holds nothing from this recipe yet. Run `datahub ingest` with it first.")
-    lineages, names = select_lineage(evidence, config, since), OutgoingNames(evidence, config, namespaces)
-    transport = send_events((event for each in lineages for event in run_events(each, names, job_namespace)), out)
-    edges = sum(len(each.edges) for each in lineages)
+        config, output, evidence = workspace.config, out and workspace.output(out), workspace.evidence()
+        if config.log.type == "openlineage":
+            raise LineageError("This recipe reads OpenLineage events. Give the recipe that mines the warehouse's log.")
+        if config.namespace.key not in evidence.logs:
+            raise LineageError("The ledger holds nothing from this recipe yet. Run `datahub ingest` with it first.")
+        scope = PublishScope(
+            evidence=evidence,
+            catalog=workspace.catalog,
+            ledger=workspace.ledger,
+            namespace=config.namespace,
+            config=config.publish,
+            min_confidence=config.min_confidence,
+            allows_table=config.allows_table,
+        )
+        tables, names = select_lineage(scope, since or 0), OutgoingNames(evidence, config, namespaces)
+    with output.draft() if output else nullcontext() as draft:
+        transport = send_events((event for each in tables for event in run_events(each, names, job_namespace)), draft)
+    edges = sum(map(len, tables))
     notes = [
         f"The {platform} datasets went under {namespace}. To join other producers' lineage, "
         f"give theirs with --namespace {platform}=NAMESPACE."
         for platform, namespace in sorted(names.assumed.items())
     ]
-    echo_lines([f"Sent through the {transport} transport. Tables: {len(lineages)}, edges: {edges}.", *notes], err=True)
+    echo_lines([f"Sent through the {transport} transport. Tables: {len(tables)}, edges: {edges}.", *notes], err=True)

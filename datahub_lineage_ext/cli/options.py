@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import click
 import msgspec
 from dateutil.parser import isoparse
-from rich.console import Console
 
-from datahub_lineage_ext.times import to_millis
+from datahub_lineage_ext.evidence.model import Evidence
+from datahub_lineage_ext.times import iso, to_millis
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -38,11 +38,6 @@ class _Time(click.ParamType):
 TIME = _Time()
 
 
-def console() -> Console:
-    """Markup is off, so that brackets in names and SQL stay text."""
-    return Console(markup=False, highlight=False, emoji=False)
-
-
 def printable(text: str) -> str:
     """Text from a warehouse or the catalog, without the characters that would steer a terminal."""
     return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)
@@ -53,9 +48,27 @@ def echo_lines(lines: Iterable[str], *, err: bool = False) -> None:
     click.echo("".join(printable(line.replace("\n", " ")) + "\n" for line in lines), nl=False, err=err)
 
 
-def warn_of_empty_ledger() -> None:
-    echo_lines(["The ledger holds no log yet. Run `datahub ingest` first, from the same working directory."], err=True)
+def warn_if_empty(evidence: Evidence) -> None:
+    if not evidence.logs:
+        click.echo(
+            "The ledger holds no log yet. Run `datahub ingest` first, from the same working directory.", err=True
+        )
 
 
-def echo_json(value: Any) -> None:
-    click.echo(msgspec.json.format(msgspec.json.encode(value), indent=2).decode())
+def json_text(value: Any) -> str:
+    """A value that is no plain record, such as a node, gives its public fields through `to_dict`."""
+    return msgspec.json.format(msgspec.json.encode(value, enc_hook=lambda each: each.to_dict()), indent=2).decode()
+
+
+def show(output_format: str, as_json: Any, lines: Iterable[str]) -> None:
+    """A command's answer: that value for `--format json`, else those lines."""
+    if output_format == "json":
+        click.echo(json_text(as_json))
+    else:
+        echo_lines(lines)
+
+
+def with_iso_times(record: msgspec.Struct, **more: Any) -> dict[str, Any]:
+    """A record's fields for JSON, with its sightings in ISO 8601."""
+    fields = msgspec.to_builtins(record)
+    return fields | {name: iso(fields[name]) for name in ("first_seen", "last_seen", "time") if name in fields} | more

@@ -1,26 +1,25 @@
 """`lineage-audit prune`"""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
 from math import ceil
 
 import click
 
 from datahub_lineage_ext import times
-from datahub_lineage_ext.audit.declared import with_declared
-from datahub_lineage_ext.audit.estate import Estate
 from datahub_lineage_ext.audit.policy import Policy, read_policy
 from datahub_lineage_ext.audit.reconcile import reconcile
 from datahub_lineage_ext.audit.store import latest_findings
 from datahub_lineage_ext.catalog.urns import display_name
-from datahub_lineage_ext.cli.options import echo_json, echo_lines, format_option, recipe_option
-from datahub_lineage_ext.cli.writing import out_option, sole_writer
+from datahub_lineage_ext.cli.options import format_option, recipe_option, show
+from datahub_lineage_ext.cli.writing import open_for_changes, out_option
 from datahub_lineage_ext.errors import LineageError
+from datahub_lineage_ext.ledger.records.audit import Finding
 from datahub_lineage_ext.prune.apply import PruneResult, apply_plan
 from datahub_lineage_ext.prune.journal import PruneJournal
-from datahub_lineage_ext.prune.plan import PrunePlan, StaleEdge, plan_prune
+from datahub_lineage_ext.prune.plan import PrunePlan, plan_prune
 from datahub_lineage_ext.prune.stores import open_store
-from datahub_lineage_ext.workspace import Workspace, open_workspace
+from datahub_lineage_ext.publish.writer import Destination
+from datahub_lineage_ext.workspace import Workspace
 
 
 @click.command("prune")
@@ -41,23 +40,15 @@ def command(
 ) -> None:
     """Remove the edges that are proven stale, whoever wrote them. `undo` puts them back."""
     policy = read_policy(policy_path) if policy_path else None
-    with open_workspace(recipe) as workspace, sole_writer(workspace, out) if apply else nullcontext():
+    with open_for_changes(recipe, out, apply=apply, policy=policy_path) as (workspace, destination):
         journal = PruneJournal(workspace.ledger)
         plan = _plan(workspace, policy)
         stop = _stop_message(plan, max_share)
-        outcome = _apply(plan, workspace, journal, out) if apply and not stop else None
-    if output_format == "json":
-        echo_json(
-            {
-                "applied": outcome is not None,
-                "run": outcome and outcome.run,
-                "share": round(plan.share, 6),
-                "edges": list(plan.removals.values()),
-                "kept": plan.kept,
-            }
-        )
-    else:
-        echo_lines([*_listing(plan, outcome, out), *([] if stop else _advice(plan, outcome, out))])
+        outcome = _apply(plan, workspace, journal, destination) if destination and not stop else None
+    edges, kept = ([each.to_dict() for each in group] for group in (plan.removals.values(), plan.kept))
+    answer = {"applied": bool(outcome), "run": outcome and outcome.run, "share": round(plan.share, 6)}
+    lines = [*_listing(plan, outcome, out), *([] if stop else _advice(plan, outcome, out))]
+    show(output_format, answer | {"edges": edges, "kept": kept}, lines)
     if stop:
         click.echo(stop, err=True)
         raise click.exceptions.Exit(int(apply))
@@ -67,12 +58,10 @@ def command(
 
 def _plan(workspace: Workspace, policy: Policy | None) -> PrunePlan:
     """A forgotten `--policy` must not cost the waived edges, so the last audit's waivers then stand in."""
-    config, now, evidence = workspace.config, times.now(), workspace.evidence()
     earlier = () if policy else latest_findings(workspace.ledger)
-    policy = policy or Policy()
-    graph = with_declared(workspace.graph, config.dbt_manifests, config.namespace)
-    result = reconcile(graph, evidence, policy, (), now, config.namespace)
-    return plan_prune(result, Estate(graph, evidence, now), workspace.catalog, policy, earlier)
+    graph, policy = workspace.lineage(), policy or Policy()
+    result = reconcile(graph, policy, namespace=workspace.config.namespace)
+    return plan_prune(result, graph, workspace.catalog, policy, earlier)
 
 
 def _stop_message(plan: PrunePlan, max_share: float) -> str | None:
@@ -85,8 +74,8 @@ def _stop_message(plan: PrunePlan, max_share: float) -> str | None:
     )
 
 
-def _apply(plan: PrunePlan, workspace: Workspace, journal: PruneJournal, out: str | None) -> PruneResult:
-    store = open_store(workspace.catalog, workspace.server, out)
+def _apply(plan: PrunePlan, workspace: Workspace, journal: PruneJournal, destination: Destination) -> PruneResult:
+    store = open_store(workspace.catalog, destination, on_server=workspace.server is not None)
     try:
         return apply_plan(plan, store, journal, times.now())
     except LineageError as error:
@@ -98,22 +87,22 @@ def _apply(plan: PrunePlan, workspace: Workspace, journal: PruneJournal, out: st
 def _listing(plan: PrunePlan, outcome: PruneResult | None, out: str | None) -> Iterator[str]:
     if plan.removals:
         verb = "Would remove" if outcome is None else f"{out} removes" if out else "Removed"
-        whole = sum(not edge.columns for edge in plan.removals.values())
+        whole = sum(not edge.finding.columns for edge in plan.removals.values())
         columns = sum(edge.column_edges for edge in plan.removals.values())
         yield f"{verb} {whole:,} of {plan.graph_edges:,} edges, and {columns:,} column edges:"
-        for edge in plan.removals.values():
-            yield from _describe(edge, edge.summary + (" Only those column edges go." if edge.columns else ""))
+        for finding in (edge.finding for edge in plan.removals.values()):
+            yield from _describe(finding, finding.summary + (" Only those column edges go." if finding.columns else ""))
     else:
         yield "No edge was removed." if outcome and outcome.failed else "There is no edge to remove."
     if plan.kept:
         yield f"Kept {len(plan.kept):,} that the audit calls stale:"
         for edge in plan.kept:
-            yield from _describe(edge, edge.reason)
+            yield from _describe(edge.finding, edge.reason)
 
 
-def _describe(edge: StaleEdge, text: str | None) -> Iterator[str]:
-    yield f"  {display_name(edge.upstream)} -> {display_name(edge.downstream)}"
-    yield f"      {edge.rule}: {text}"
+def _describe(finding: Finding, text: str | None) -> Iterator[str]:
+    yield f"  {display_name(finding.upstream)} -> {display_name(finding.downstream)}"
+    yield f"      {finding.rule}: {text}"
 
 
 def _advice(plan: PrunePlan, outcome: PruneResult | None, out: str | None) -> Iterator[str]:

@@ -4,33 +4,22 @@ from pathlib import Path
 
 import click
 
-from datahub_lineage_ext import times
 from datahub_lineage_ext.audit.alerts import Alerter
-from datahub_lineage_ext.audit.declared import with_declared
-from datahub_lineage_ext.audit.findings import SEVERITIES, failures
-from datahub_lineage_ext.audit.notices import Notices
+from datahub_lineage_ext.audit.findings import failures
 from datahub_lineage_ext.audit.policy import Policy, read_policy
+from datahub_lineage_ext.audit.publishing import Publication
 from datahub_lineage_ext.audit.reconcile import reconcile
 from datahub_lineage_ext.audit.store import latest_findings, save_reconciliation
 from datahub_lineage_ext.catalog.graph import read_graph
 from datahub_lineage_ext.cli.options import TIME, echo_lines, format_option, recipe_option
-from datahub_lineage_ext.cli.reconcile_formats import FORMATS, log_warnings, write_atomically
+from datahub_lineage_ext.cli.reconcile_formats import FORMATS, log_warnings
 from datahub_lineage_ext.cli.reconcile_terminal import print_report
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.garbage import no_collections
-from datahub_lineage_ext.ledger.records.audit import Reconciliation
+from datahub_lineage_ext.ledger.records.audit import SEVERITIES, Reconciliation
 from datahub_lineage_ext.workspace import Workspace, open_workspace
 
 _SUFFIXES = {".json": "json", ".csv": "csv", ".md": "markdown", ".prom": "prometheus"}
-
-
-def _check_outputs(ctx: click.Context, param: click.Parameter, paths: tuple[Path, ...]) -> tuple[Path, ...]:
-    for path in paths:
-        if path.suffix.lower() not in _SUFFIXES:
-            raise click.BadParameter(f"{path} must end in {', '.join(_SUFFIXES)}.")
-        if not path.parent.is_dir():
-            raise click.BadParameter(f"The folder {path.parent} does not exist.")
-    return paths
 
 
 @click.command()
@@ -43,7 +32,6 @@ def _check_outputs(ctx: click.Context, param: click.Parameter, paths: tuple[Path
     "outputs",
     multiple=True,
     type=click.Path(dir_okay=False, path_type=Path),
-    callback=_check_outputs,
     help="Also write this .json, .csv, .md or .prom file. May be repeated.",
 )
 @click.option(
@@ -65,19 +53,24 @@ def command(
     **thresholds: str | float | None,
 ) -> None:
     """Audit all of DataHub's lineage against the log: stale edges, ghosts, environment mixing and dbt drift."""
+    if wrong := [path for path in outputs if path.suffix.lower() not in _SUFFIXES]:
+        raise click.UsageError(f"--out {wrong[0]} must end in {', '.join(_SUFFIXES)}.")
     policy = read_policy(policy_path) if policy_path else Policy()
     policy = policy.model_copy(update={name: value for name, value in thresholds.items() if value is not None})
     alerter = None if dry_run else Alerter(policy.alerts)
     with no_collections(), open_workspace(recipe) as workspace, workspace.ledger.exclusive("audit"):
         if publish and workspace.server is None:
             raise LineageError("--publish needs a DataHub server: a `datahub-rest` sink, or `datahub_api`.")
-        result = audit_workspace(workspace, policy, times.now() if now is None else now)
+        files = {workspace.output(path, policy=policy_path): _SUFFIXES[path.suffix.lower()] for path in outputs}
+        result = _audit(workspace, policy, now)
         if not dry_run:
             save_reconciliation(workspace.ledger, result)
-        _report(result, output_format, outputs)
+        for output, file_format in files.items():
+            output.write([FORMATS[file_format](result)])
+        _report(result, output_format)
         try:
             if alerter:
-                alerter.send(workspace.ledger, result.findings)
+                alerter.send(workspace.ledger, result)
         finally:
             if publish:
                 _publish(workspace, result, dry_run)
@@ -86,24 +79,23 @@ def command(
         raise click.exceptions.Exit(1)
 
 
-def audit_workspace(workspace: Workspace, policy: Policy, now: int) -> Reconciliation:
-    config = workspace.config
+def _audit(workspace: Workspace, policy: Policy, now: int | None) -> Reconciliation:
     previous = latest_findings(workspace.ledger)
     open_ends = {urn for item in previous if item.status != "resolved" for urn in (item.upstream, item.downstream)}
-    evidence, graph = workspace.evidence(), read_graph(workspace.catalog, expected=open_ends)
+    workspace.graph = read_graph(workspace.catalog, expected=open_ends)
+    if open_ends and not workspace.graph.entities:
+        raise LineageError("The catalog is empty, though the last audit had findings in it. Nothing was closed.")
+    graph = workspace.lineage(now=now)
     # Metadata files are held in memory, and nothing below reads them.
     del workspace.catalog
-    if open_ends and not graph.entities:
-        raise LineageError("The catalog is empty, though the last audit had findings in it. Nothing was closed.")
-    graph = with_declared(graph, config.dbt_manifests, config.namespace)
-    return reconcile(graph, evidence, policy, previous, now, config.namespace)
+    return reconcile(graph, policy, previous, workspace.config.namespace)
 
 
 def _publish(workspace: Workspace, result: Reconciliation, dry_run: bool) -> None:
-    notices = Notices(workspace.catalog, workspace.ledger, result.findings, result.run.time)
+    publication = Publication(workspace.catalog, workspace.ledger, result)
     if workspace.server and not dry_run:
-        notices.write(workspace.server)
-    counts = notices.counts
+        publication.write(workspace.server)
+    counts = publication.counts
     waiting = f" ({counts.waiting_incidents:,} more wait for the next run)" if counts.waiting_incidents else ""
     click.echo(
         f"{'Would publish' if dry_run else 'Published'}: tags changed on {counts.tagged_entities:,}, "
@@ -113,9 +105,7 @@ def _publish(workspace: Workspace, result: Reconciliation, dry_run: bool) -> Non
     )
 
 
-def _report(result: Reconciliation, output_format: str, outputs: tuple[Path, ...]) -> None:
-    for path in outputs:
-        write_atomically(path, FORMATS[_SUFFIXES[path.suffix.lower()]](result))
+def _report(result: Reconciliation, output_format: str) -> None:
     if output_format == "terminal":
         print_report(result)
     else:

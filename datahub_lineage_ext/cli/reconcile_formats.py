@@ -1,17 +1,11 @@
 """A reconciliation as JSON, CSV, Markdown and Prometheus text."""
 
-import csv
-import io
-import os
 from collections.abc import Callable
-from pathlib import Path
 
-import msgspec
-
-from datahub_lineage_ext.audit.findings import is_active
 from datahub_lineage_ext.audit.prometheus import prometheus_text
 from datahub_lineage_ext.catalog.urns import owner_name
-from datahub_lineage_ext.escaping import markdown_text, spreadsheet_cell
+from datahub_lineage_ext.cli.options import json_text
+from datahub_lineage_ext.escaping import csv_lines, markdown_table, markdown_text
 from datahub_lineage_ext.ledger.records.audit import AuditRun, Reconciliation
 from datahub_lineage_ext.times import iso
 
@@ -32,8 +26,7 @@ def headline(run: AuditRun) -> str:
 
 
 def tally(result: Reconciliation) -> str:
-    metrics = result.run.metrics
-    waived = sum(finding.status != "resolved" for finding in result.findings) - metrics.open_findings
+    metrics, waived = result.run.metrics, len(result.waived)
     return (
         f"Findings: {metrics.open_findings:,} open ({metrics.new_findings:,} new), "
         f"{metrics.resolved_findings:,} resolved, {waived:,} waived. Manual review: {metrics.review_backlog:,} waiting."
@@ -57,43 +50,36 @@ def _json(result: Reconciliation) -> str:
         "time": iso(result.run.time),
         "metrics": result.run.metrics,
         "logs": result.run.logs,
-        "findings": list(filter(is_active, result.findings)),
-        "waived": [item for item in result.findings if item.waiver is not None and item.status != "resolved"],
+        "findings": result.active,
+        "waived": result.waived,
         "resolved": [item for item in result.findings if item.status == "resolved"],
         "adhoc_tables": [table for table in result.adhoc_tables if table.dependents],
     }
-    return msgspec.json.format(msgspec.json.encode(document), indent=2).decode() + "\n"
+    return json_text(document) + "\n"
 
 
 def _csv(result: Reconciliation) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text)
     plain = ("id", "rule", "severity", "status", "upstream", "downstream", "summary", "fix", "suggestion", "waiver")
-    writer.writerow([*plain, "evidence", "owners", "reach", "first_seen"])
-    for finding in result.findings:
-        cells = [
-            *(getattr(finding, name) or "" for name in plain),
-            " ".join(finding.evidence),
-            " ".join(finding.owners),
-        ]
-        writer.writerow([*map(spreadsheet_cell, cells), finding.reach, iso(finding.first_seen)])
-    return text.getvalue()
+    rows: list[tuple] = [(*plain, "evidence", "owners", "reach", "first_seen")]
+    for each in result.findings:
+        lists = (" ".join(each.evidence), " ".join(each.owners))
+        rows.append((*(getattr(each, name) for name in plain), *lists, each.reach, iso(each.first_seen)))
+    return "".join(csv_lines(rows))
 
 
 def _markdown(result: Reconciliation) -> str:
-    run = result.run
-    blocks = [f"# Lineage audit, {iso(run.time)}", headline(run), tally(result)]
-    blocks += [f"> {markdown_text(warning)}" for warning in log_warnings(run)]
-    if active := list(filter(is_active, result.findings)):
-        rows = ["| Severity | Rule | Status | Finding | Downstream | Owners | Fix |", "|---|---|---|---|--:|---|---|"]
-        for finding in active[:_MARKDOWN_FINDINGS]:
-            owners = ", ".join(map(owner_name, finding.owners))
-            cells = (finding.severity, finding.rule, finding.status, finding.summary, f"{finding.reach:,}", owners)
-            rows.append(f"| {' | '.join(map(markdown_text, (*cells, finding.fix)))} |")
-        blocks.append("\n".join(rows))
-        if len(active) > _MARKDOWN_FINDINGS:
-            blocks.append(f"And {len(active) - _MARKDOWN_FINDINGS:,} more, which JSON and CSV list.")
-    return "\n\n".join(blocks) + "\n"
+    run, active = result.run, result.active
+    lines = [f"# Lineage audit, {iso(run.time)}", "", headline(run), "", tally(result)]
+    lines += (line for warning in log_warnings(run) for line in ("", f"> {markdown_text(warning)}"))
+    if rows := [
+        (f.severity, f.rule, f.status, f.summary, f"{f.reach:,}", ", ".join(map(owner_name, f.owners)), f.fix)
+        for f in active[:_MARKDOWN_FINDINGS]
+    ]:
+        header = ("Severity", "Rule", "Status", "Finding", "Downstream", "Owners", "Fix")
+        lines += markdown_table(header, rows, right_aligned="Downstream")
+    if len(active) > len(rows):
+        lines += ("", f"And {len(active) - len(rows):,} more, which JSON and CSV list.")
+    return "\n".join(lines) + "\n"
 
 
 FORMATS: dict[str, Callable[[Reconciliation], str]] = {
@@ -102,13 +88,3 @@ FORMATS: dict[str, Callable[[Reconciliation], str]] = {
     "markdown": _markdown,
     "prometheus": prometheus_text,
 }
-
-
-def write_atomically(path: Path, text: str) -> None:
-    """A collector that reads at any moment sees the old file or the new one."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        draft.write_bytes(text.encode())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from datahub_lineage_ext.audit.fault import listing
-from datahub_lineage_ext.audit.findings import is_active, is_consumer
+from datahub_lineage_ext.audit.findings import is_consumer
 from datahub_lineage_ext.catalog.urns import owner_name, parse_dataset
-from datahub_lineage_ext.cli.options import console, printable
+from datahub_lineage_ext.cli.options import printable
 from datahub_lineage_ext.cli.reconcile_formats import headline, log_warnings, tally
 from datahub_lineage_ext.ledger.records.audit import Finding, Reconciliation
 from datahub_lineage_ext.times import iso
+from datahub_lineage_ext.wording import listing
 
 _FINDINGS = 20
 _ADHOC_TABLES = 5
@@ -20,9 +21,9 @@ _COLOURS = {"error": "bold red", "warning": "bold yellow", "info": "bold blue"}
 
 
 def print_report(result: Reconciliation) -> None:
-    out, run = console(), result.run
+    # Markup is off, so that brackets in names and SQL stay text.
+    out, run, active = Console(markup=False, highlight=False, emoji=False), result.run, result.active
     names = {node.urn: node.name for node in result.nodes}
-    active = list(filter(is_active, result.findings))
     out.print(f"Lineage audit at {iso(run.time)}", style="bold")
     for finding in active[:_FINDINGS]:
         label = (f"\n{finding.severity} {finding.rule}", _COLOURS[finding.severity])

@@ -6,11 +6,10 @@ from contextlib import suppress
 from textwrap import shorten
 
 import click
-import msgspec
 
 from datahub_lineage_ext import times
 from datahub_lineage_ext.catalog.urns import display_name
-from datahub_lineage_ext.cli.options import echo_json, echo_lines, format_option, recipe_option, warn_of_empty_ledger
+from datahub_lineage_ext.cli.options import format_option, recipe_option, show, warn_if_empty, with_iso_times
 from datahub_lineage_ext.evidence.model import Evidence, ReviewItem
 from datahub_lineage_ext.impact.reviewing import Reviewer
 from datahub_lineage_ext.workspace import open_workspace
@@ -48,12 +47,9 @@ def command(
     if close and not item:
         raise click.UsageError("--close needs an ITEM.")
     with open_workspace(recipe) as workspace:
-        evidence = workspace.evidence()
-        if not evidence.logs:
-            warn_of_empty_ledger()
-        reviewer = Reviewer(
-            workspace.ledger, workspace.graph, evidence, workspace.config.namespace.key, _user(), times.now()
-        )
+        graph = workspace.lineage()
+        warn_if_empty(evidence := graph.evidence)
+        reviewer = Reviewer(workspace.ledger, graph, workspace.config.namespace.key, _user())
         found = reviewer.item(item) if item else None
         if chosen or close:
             with workspace.ledger.transaction():
@@ -61,10 +57,8 @@ def command(
                     reviewer.decide(action, upstream, downstream, columns, found)
                 if found:
                     reviewer.close(found)
-            if output_format == "json":
-                echo_json({"recorded": len(chosen), "closed": found and found.fingerprint})
-            else:
-                echo_lines(["Recorded. The next ingestion publishes it."])
+            answer = {"recorded": len(chosen), "closed": found and found.fingerprint}
+            show(output_format, answer, ["Recorded. The next ingestion publishes it."])
         elif list_decisions:
             _show_decisions(reviewer, output_format)
         else:
@@ -78,36 +72,20 @@ def _user() -> str:
 
 
 def _show_decisions(reviewer: Reviewer, output_format: str) -> None:
-    decisions = reviewer.decisions()
-    if output_format == "json":
-        echo_json({"decisions": [msgspec.to_builtins(each) | {"time": times.iso(each.time)} for each in decisions]})
-        return
-    lines = []
+    decisions, lines = reviewer.decisions(), []
     for each in decisions:
         edge = f"{display_name(each.upstream)} -> {display_name(each.downstream)}"
         lines.append(f"{each.verdict or 'columns'}  {edge}  by {each.by}, {times.iso(each.time)}")
         lines += (f"    accepted {up} -> {down}" for up, down in each.accepted_columns)
         lines += (f"    rejected {up} -> {down}" for up, down in each.rejected_columns)
-    echo_lines(lines or ["No decisions yet."])
+    show(output_format, {"decisions": list(map(with_iso_times, decisions))}, lines or ["No decisions yet."])
 
 
 def _show_items(evidence: Evidence, items: list[ReviewItem], output_format: str, *, whole: bool) -> None:
     statements = evidence.statements(item.fingerprint for item in items)
-    if output_format == "json":
-        listed = [
-            msgspec.to_builtins(item)
-            | {
-                "first_seen": times.iso(item.first_seen),
-                "last_seen": times.iso(item.last_seen),
-                "statement": statements.get(item.fingerprint, ""),
-            }
-            for item in items
-        ]
-        echo_json({"items": listed})
-    elif items:
-        echo_lines(line for item in items for line in _item_lines(item, statements.get(item.fingerprint, ""), whole))
-    else:
-        echo_lines(["Nothing waits for review."])
+    rows = [with_iso_times(item, statement=statements.get(item.fingerprint, "")) for item in items]
+    lines = [line for item in items for line in _item_lines(item, statements.get(item.fingerprint, ""), whole)]
+    show(output_format, {"items": rows}, lines or ["Nothing waits for review."])
 
 
 def _item_lines(item: ReviewItem, statement: str, whole: bool) -> Iterator[str]:

@@ -1,20 +1,18 @@
 """`lineage-audit trace`"""
 
-import csv
-import io
 from collections.abc import Iterator
 
 import click
 import msgspec
 
 from datahub_lineage_ext.catalog.urns import display_name
-from datahub_lineage_ext.cli.options import echo_json, echo_lines, format_option, recipe_option
-from datahub_lineage_ext.escaping import markdown_text, spreadsheet_cell
-from datahub_lineage_ext.impact.nodes import count_kinds, counted
+from datahub_lineage_ext.cli.options import echo_lines, format_option, recipe_option, show
+from datahub_lineage_ext.escaping import csv_lines, markdown_table, markdown_text
 from datahub_lineage_ext.impact.propagation import Propagation, plan_propagation, plan_retraction
-from datahub_lineage_ext.impact.render import markdown_table, owners_text
+from datahub_lineage_ext.impact.render import owners_text
 from datahub_lineage_ext.impact.trace import BlindSpot, Copy, Trace, Tracer
 from datahub_lineage_ext.publish.writer import write_proposals
+from datahub_lineage_ext.wording import count_kinds, counted
 from datahub_lineage_ext.workspace import open_workspace
 
 _HEADER = ("Table", "Kind", "Columns", "Owners", "Confidence", "How")
@@ -43,29 +41,29 @@ def command(
     if (dry_run or out) and not (propagate or retract):
         raise click.UsageError("--dry-run and --out go with --propagate or --retract.")
     with open_workspace(recipe) as workspace:
+        destination = workspace.destination(out) if (propagate or retract) and not dry_run else None
         tracer = Tracer(workspace.lineage(), workspace.catalog, workspace.ledger)
         labels = tracer.find_labels(tags)
         trace = tracer.trace(labels)
         plan = plan_retraction(tracer, labels) if retract else None
         if propagate:
             plan = plan_propagation(tracer, labels, workspace.config.min_confidence)
-        if plan and not dry_run:
-            proposals = plan.proposals(workspace.catalog, on_server=out is None)
-            write_proposals(list(proposals), workspace.server, out)
-    if output_format == "json":
-        marks = {"added": plan.add, "removed": plan.remove} if plan else {}
-        echo_json(msgspec.structs.asdict(trace) | {key: [each._asdict() for each in marks[key]] for key in marks})
-    elif output_format == "csv":
+        if plan and destination:
+            write_proposals(list(plan.proposals(workspace.catalog, on_server=out is None)), destination)
+    answer = msgspec.structs.asdict(trace)
+    if plan:
+        answer |= {"added": [each._asdict() for each in plan.add], "removed": [each._asdict() for each in plan.remove]}
+    if output_format == "csv":
         click.echo(_csv(trace), nl=False)
     else:
-        echo_lines(_markdown(trace) if output_format == "markdown" else _text(trace))
+        show(output_format, answer, _markdown(trace) if output_format == "markdown" else _text(trace))
     if plan and output_format != "json":
         echo_lines(_plan_lines(plan, dry_run, out), err=output_format != "text")
 
 
 def _summary(trace: Trace) -> str:
     names = " or ".join(label.split(":", 3)[-1] for label in trace.labels)
-    return f"Data tagged {names} is stored in {count_kinds(copy.node for copy in trace.copies)}."
+    return f"Data tagged {names} is stored in {count_kinds(copy.node.kind for copy in trace.copies)}."
 
 
 def _cells(copy: Copy) -> tuple[str, ...]:
@@ -100,9 +98,7 @@ def _csv(trace: Trace) -> str:
     """Blind spots are rows too, or the work list would look complete."""
     rows = [(*_cells(copy), copy.node.urn) for copy in trace.copies]
     rows += [("", "blind spot", "", "", "", _spot(spot), " ".join(spot.tables)) for spot in trace.blind_spots]
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(spreadsheet_cell, row) for row in [(*_HEADER, "URN"), *rows])
-    return text.getvalue()
+    return "".join(csv_lines([(*_HEADER, "URN"), *rows], end="\n"))
 
 
 def _plan_lines(plan: Propagation, dry_run: bool, out: str | None) -> Iterator[str]:
@@ -111,5 +107,5 @@ def _plan_lines(plan: Propagation, dry_run: bool, out: str | None) -> Iterator[s
         yield from ("", f"{'This' if dry_run else f'Loading {out}'} would add {added} and remove {removed}.")
     else:
         yield from ("", f"Added {added} and removed {removed}.")
-    for sign, marks in (("+", plan.add), ("-", plan.remove)):
-        yield from (f"  {sign} {mark.label} on {display_name(mark.urn)} {mark.field}".rstrip() for mark in marks)
+    for sign, changed in (("+", plan.add), ("-", plan.remove)):
+        yield from (f"  {sign} {each.label} on {display_name(each.urn)} {each.field}".rstrip() for each in changed)

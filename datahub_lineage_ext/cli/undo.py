@@ -6,14 +6,13 @@ from dataclasses import asdict
 import click
 
 from datahub_lineage_ext.catalog.urns import display_name
-from datahub_lineage_ext.cli.options import echo_json, echo_lines, format_option, recipe_option
-from datahub_lineage_ext.cli.writing import out_option, sole_writer
+from datahub_lineage_ext.cli.options import format_option, recipe_option, show
+from datahub_lineage_ext.cli.writing import open_for_changes, out_option
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.prune.journal import PruneJournal, PruneRun
 from datahub_lineage_ext.prune.stores import open_store
 from datahub_lineage_ext.prune.undo import Restoration, find_run, undo_run
 from datahub_lineage_ext.times import iso
-from datahub_lineage_ext.workspace import open_workspace
 
 _EMPTY = "The journal holds no prune to undo."
 
@@ -26,45 +25,28 @@ _EMPTY = "The journal holds no prune to undo."
 @format_option("text", "json")
 def command(number: int | None, recipe: str, listing: bool, out: str | None, output_format: str) -> None:
     """Put back what the latest prune removed, or the prune of this NUMBER."""
-    with open_workspace(recipe) as workspace:
+    with open_for_changes(recipe, out, apply=not listing) as (workspace, destination):
         journal = PruneJournal(workspace.ledger)
-        if listing:
+        if destination is None:
             _list(journal, output_format)
             return
-        with sole_writer(workspace, out):
-            run, restoration = find_run(journal, number), Restoration()
-            if run:
-                restoration = undo_run(run, open_store(workspace.catalog, workspace.server, out), journal)
-    if output_format == "json":
-        echo_json({"run": run and run.number, **asdict(restoration)})
-    else:
-        echo_lines(_report(run, restoration, out) if run else [_EMPTY])
+        store = open_store(workspace.catalog, destination, on_server=workspace.server is not None)
+        run = find_run(journal, number)
+        restoration = undo_run(run, store, journal) if run else Restoration()
+    answer = {"run": run and run.number, **asdict(restoration)}
+    show(output_format, answer, _report(run, restoration, out) if run else [_EMPTY])
     if restoration.failed:
         raise LineageError("Not all of it is back. The prune stays in the journal: run this again.")
 
 
 def _list(journal: PruneJournal, output_format: str) -> None:
-    runs = {
-        run: sorted({pair for each in journal.entries(run).values() for pair in each.edges}) for run in journal.runs()
-    }
-    if output_format == "json":
-        echo_json(
-            [
-                {
-                    "run": run.number,
-                    "time": run.time,
-                    "finished": run.finished,
-                    "edges": [{"upstream": upstream, "downstream": downstream} for upstream, downstream in edges],
-                }
-                for run, edges in runs.items()
-            ]
-        )
-        return
-    lines = [
-        f"{run.number:>4}  {iso(run.time)}  {len(edges):,} edges{'' if run.finished else ', cut short'}"
-        for run, edges in runs.items()
-    ]
-    echo_lines(lines or [_EMPTY])
+    runs, lines = [], []
+    for run in journal.runs():
+        pairs = sorted({pair for entry in journal.entries(run).values() for pair in entry.edges})
+        edges = [{"upstream": upstream, "downstream": downstream} for upstream, downstream in pairs]
+        runs.append({"run": run.number, "time": run.time, "finished": run.finished, "edges": edges})
+        lines.append(f"{run.number:>4}  {iso(run.time)}  {len(edges):,} edges{'' if run.finished else ', cut short'}")
+    show(output_format, runs, lines or [_EMPTY])
 
 
 def _report(run: PruneRun, restoration: Restoration, out: str | None) -> Iterator[str]:

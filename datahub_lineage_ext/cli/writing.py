@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 import click
 
 from datahub_lineage_ext.ledger.records.mining import PROGRESS
-from datahub_lineage_ext.publish.writer import check_destination
-from datahub_lineage_ext.workspace import Workspace
+from datahub_lineage_ext.publish.writer import Destination
+from datahub_lineage_ext.workspace import Workspace, open_workspace
 
 out_option = click.option(
     "--out", type=click.Path(dir_okay=False), help="Write the changes to this metadata file, not to DataHub."
@@ -15,15 +15,17 @@ out_option = click.option(
 
 
 @contextmanager
-def sole_writer(workspace: Workspace, out: str | None) -> Iterator[None]:
-    """Refuses to start beside another of these commands, or beside any ingestion on the same ledger."""
-    from datahub_lineage_ext.mining.run import ingestion_job
+def open_for_changes(
+    recipe: str, out: str | None, *, apply: bool, policy: str | None = None
+) -> Iterator[tuple[Workspace, "Destination | None"]]:
+    """With `apply`, also gives where the changes go, and refuses to start beside an ingestion or another change."""
+    with open_workspace(recipe) as workspace, ExitStack() as locks:
+        if not apply:
+            yield workspace, None
+            return
+        from datahub_lineage_ext.mining.run import ingestion_job
 
-    sink_output = ((workspace.recipe.get("sink") or {}).get("config") or {}).get("filename")
-    check_destination(workspace.server, out, [*workspace.config.catalog_files, *filter(None, [sink_output])])
-    ledger = workspace.ledger
-    namespaces = [workspace.config.namespace.key, *ledger.store(PROGRESS).all()]
-    with ExitStack() as locks:
+        namespaces = [workspace.config.namespace.key, *workspace.ledger.store(PROGRESS).all()]
         for job in dict.fromkeys(["prune, undo or retract", *map(ingestion_job, namespaces)]):
-            locks.enter_context(ledger.exclusive(job))
-        yield
+            locks.enter_context(workspace.ledger.exclusive(job))
+        yield workspace, workspace.destination(out, policy=policy)

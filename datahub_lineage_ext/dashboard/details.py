@@ -1,70 +1,46 @@
 """The reasons, columns and SQL of edges, which the page unpacks when an edge or the columns are first opened."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field
-
+from datahub_lineage_ext.catalog.records import Json
 from datahub_lineage_ext.confidence import describe
-from datahub_lineage_ext.dashboard.edges import Pair, ShownEdge
-from datahub_lineage_ext.dashboard.inputs import Json, Limits, PageInputs
-from datahub_lineage_ext.dashboard.nodes import Nodes
-from datahub_lineage_ext.evidence.model import ObservedEdge
+from datahub_lineage_ext.dashboard.edges import Edges, Pair
+from datahub_lineage_ext.dashboard.inputs import PageInputs
 
 _OBSERVED = ("reasons", "first_seen", "count", "origins", "user", "query_id", "via", "uses", "fingerprint")
 
 
-@dataclass
-class _Detail:
-    observed: ObservedEdge | None = None
-    # (upstream field, downstream field) to its confidence, where a log has shown it.
-    columns: dict[tuple[str, str], float | None] = field(default_factory=dict)
+def details(inputs: PageInputs, edges: Edges) -> Json:
+    """Edges go by their position in `edges`. As many are kept as the limits allow."""
 
+    def priority(pair: Pair) -> tuple[bool, bool, float]:
+        """First the edges that people will ask about: those with findings, then mined ones, the least certain first."""
+        edge = edges.shown[pair]
+        return not edge.rules, edge.source != "ours" and edges.absent.get(pair) != "log", edge.confidence or 1.0
 
-def details(inputs: PageInputs, nodes: Nodes, edges: dict[Pair, ShownEdge]) -> Json:
-    """Edges go by their position in `edges`."""
-    known = _known(inputs, nodes)
-    kept = _within_limits(known, edges, inputs.limits)
-    observed = [detail.observed for detail in kept.values() if detail.observed]
+    known = {pair for pair, behind in edges.behind.items() if any(e.observed or e.stored_columns for e in behind)}
+    kept, room = {}, inputs.limits.column_pairs
+    for pair in sorted(filter(known.__contains__, edges.shown), key=priority)[: inputs.limits.detailed_edges]:
+        detail = _detail(inputs, edges, pair)
+        if len(detail["columns"]) <= room:
+            room -= len(detail["columns"])
+            kept[pair] = detail
+    observed = [detail["observed"] for detail in kept.values() if detail["observed"]]
     return {
-        "edges": {position: _shown(kept[pair]) for position, pair in enumerate(edges) if pair in kept},
+        "edges": {position: kept[pair] for position, pair in enumerate(edges.shown) if pair in kept},
         # One character an edge.
-        "left_out": "".join("1" if pair in known and pair not in kept else "0" for pair in edges),
-        "reasons": {reason: describe(reason) for reason in sorted({r for edge in observed for r in edge.reasons})},
-        "sql": inputs.sql(list(dict.fromkeys(edge.fingerprint for edge in observed))),
+        "left_out": "".join("1" if pair in known and pair not in kept else "0" for pair in edges.shown),
+        "reasons": {reason: describe(reason) for reason in sorted({r for seen in observed for r in seen["reasons"]})},
+        "sql": inputs.sql(list(dict.fromkeys(seen["fingerprint"] for seen in observed))),
     }
 
 
-def _known(inputs: PageInputs, nodes: Nodes) -> dict[Pair | None, _Detail]:
-    known: dict[Pair | None, _Detail] = defaultdict(_Detail)
-    for urns, columns in inputs.graph.column_edges.items():
-        known[nodes.pair(*urns)].columns.update(dict.fromkeys((c.upstream_field, c.downstream_field) for c in columns))
-    for entity in inputs.graph.entities.values():
-        for dataset, name in entity.input_fields:
-            known[nodes.pair(dataset, entity.urn)].columns[name, name] = None
-    for urns, observed in inputs.evidence.edges.items():
-        detail = known[nodes.pair(*urns)]
-        detail.observed = observed
-        detail.columns.update({(c.upstream, c.downstream): round(c.confidence, 3) for c in observed.columns})
-    return known
-
-
-def _within_limits(
-    known: dict[Pair | None, _Detail], edges: dict[Pair, ShownEdge], limits: Limits
-) -> dict[Pair, _Detail]:
-    """First the edges that people will ask about: faulty ones, then mined ones, the least certain first."""
-
-    def priority(pair: Pair) -> tuple[bool, bool, float]:
-        return not edges[pair].rules, edges[pair].source not in ("ours", "log"), edges[pair].confidence or 1.0
-
-    kept, room = {}, limits.column_pairs
-    for pair in sorted(filter(known.__contains__, edges), key=priority)[: limits.detailed_edges]:
-        if len(known[pair].columns) <= room:
-            room -= len(known[pair].columns)
-            kept[pair] = known[pair]
-    return kept
-
-
-def _shown(detail: _Detail) -> Json:
+def _detail(inputs: PageInputs, edges: Edges, pair: Pair) -> Json:
+    """A column pair has a confidence only where the log shows it."""
+    behind = [edge for edge in edges.behind[pair] if "dataJob" not in (edge.upstream.type, edge.downstream.type)]
+    columns = [column for edge in behind for column in inputs.graph.columns.of(edge) if column.downstream]
+    scores = {(each.upstream, each.downstream): round(each.confidence, 3) for each in columns if each.observed}
+    names = dict.fromkeys((each.upstream, each.downstream) for each in columns)
+    seen = next((edge.observed for edge in behind if edge.observed), None)
     return {
-        "columns": [(*fields, confidence) for fields, confidence in detail.columns.items()],
-        "observed": detail.observed and {name: getattr(detail.observed, name) for name in _OBSERVED},
+        "columns": [(*fields, scores.get(fields)) for fields in names],
+        "observed": seen and {name: getattr(seen, name) for name in _OBSERVED},
     }

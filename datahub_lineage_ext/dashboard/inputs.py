@@ -1,14 +1,10 @@
 """What the page is made from, and how much of it one file holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
-from datahub_lineage_ext.catalog.graph_model import CatalogGraph
-from datahub_lineage_ext.evidence.model import Evidence
+from datahub_lineage_ext.graph.lineage import LineageGraph
 from datahub_lineage_ext.ledger.records.audit import AuditRun, Reconciliation
-
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -34,15 +30,18 @@ class Limits:
 @dataclass(frozen=True)
 class PageInputs:
     reconciliation: Reconciliation
+    # As it is now, which may be later than the reconciliation.
+    graph: LineageGraph
     history: Sequence[AuditRun] = ()
-    evidence: Evidence = field(default_factory=Evidence)
-    graph: CatalogGraph = field(default_factory=CatalogGraph)
     limits: Limits = Limits()
 
     def sql(self, fingerprints: Sequence[str]) -> dict[str, str]:
         """The stored SQL of the first fingerprints, as far as the limits go."""
-        length = self.limits.statement_length
+        length, texts = (
+            self.limits.statement_length,
+            self.graph.evidence.statements(fingerprints[: self.limits.statements]),
+        )
         return {
             fingerprint: text if len(text) <= length else f"{text[:length]}\n… ({len(text) - length:,} more characters)"
-            for fingerprint, text in self.evidence.statements(fingerprints[: self.limits.statements]).items()
+            for fingerprint, text in texts.items()
         }

@@ -3,24 +3,31 @@
 from collections.abc import Iterable
 
 from datahub_lineage_ext.dashboard.inputs import PageInputs
+from datahub_lineage_ext.graph.model import Node
 from datahub_lineage_ext.ledger.records.audit import AuditedNode
 
 
 class Nodes:
-    """A dbt node and its sibling table are shown as one, as in DataHub, unless an edge between them is at fault."""
+    """Siblings are shown as one, as in DataHub, unless an edge between them is at fault."""
 
     def __init__(self, inputs: PageInputs) -> None:
-        audited = inputs.reconciliation.nodes
-        self._merged = _dbt_twins(inputs)
-        self.shown = [node for node in audited if node.urn not in self._merged]
+        audited, edges = inputs.reconciliation.nodes, inputs.reconciliation.edges
+        faulty = {frozenset((audited[e.upstream].urn, audited[e.downstream].urn)) for e in edges if e.rules}
+        live = {node.urn for node in audited if node.state == "live"}
+        siblings = ((node.urn, node.asset.urn) for node in inputs.graph.nodes.values() if node.asset is not node)
+        merged = dict(pair for pair in siblings if live.issuperset(pair) and frozenset(pair) not in faulty)
+        self.shown = [node for node in audited if node.urn not in merged]
         self._positions = {node.urn: position for position, node in enumerate(self.shown)}
-        self._positions.update({twin: self._positions[table] for twin, table in self._merged.items()})
+        self._positions |= {sibling: self._positions[asset] for sibling, asset in merged.items()}
+        self.in_dbt = self.positions(urn for urn in merged if inputs.graph.nodes[urn].is_dbt)
 
     def position(self, urn: str) -> int:
         """A resolved finding or a review item may name an asset that has left the graph; it joins the list."""
         if urn not in self._positions:
             self._positions[urn] = len(self.shown)
-            self.shown.append(_from_urn(urn))
+            node = Node(urn)
+            name = node.name if node.is_dataset else urn.rstrip(")").rpartition(",")[2]
+            self.shown.append(AuditedNode(urn=urn, type=node.type, name=name, environment=""))
         return self._positions[urn]
 
     def positions(self, urns: Iterable[str]) -> list[int]:
@@ -30,30 +37,3 @@ class Nodes:
         """None if the audit did not know both."""
         start, end = self._positions.get(upstream), self._positions.get(downstream)
         return None if start is None or end is None else (start, end)
-
-    def with_dbt_twin(self) -> list[int]:
-        return self.positions(self._merged)
-
-
-def _dbt_twins(inputs: PageInputs) -> dict[str, str]:
-    nodes = inputs.reconciliation.nodes
-    tables = {node.urn for node in nodes if node.platform != "dbt" and node.state == "live"}
-    faulty = {
-        frozenset((nodes[edge.upstream].urn, nodes[edge.downstream].urn))
-        for edge in inputs.reconciliation.edges
-        if edge.rules
-    }
-    return {
-        node.urn: sibling
-        for node in nodes
-        if node.platform == "dbt" and node.state == "live" and node.urn in inputs.graph.entities
-        for sibling in inputs.graph.entities[node.urn].siblings
-        if sibling in tables and frozenset((node.urn, sibling)) not in faulty
-    }
-
-
-def _from_urn(urn: str) -> AuditedNode:
-    kind, _, key = urn.removeprefix("urn:li:").partition(":")
-    parts = key.strip("()").split(",")
-    name = parts[1] if len(parts) == 3 else parts[-1]
-    return AuditedNode(urn=urn, type=kind, name=name, environment="")

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import jinja2
 import msgspec
 
-from datahub_lineage_ext.audit.findings import is_active
+from datahub_lineage_ext.catalog.records import Json
 from datahub_lineage_ext.dashboard.details import details
-from datahub_lineage_ext.dashboard.edges import lineage, shown_edges
-from datahub_lineage_ext.dashboard.inputs import Json, PageInputs
+from datahub_lineage_ext.dashboard.edges import Edges
+from datahub_lineage_ext.dashboard.inputs import PageInputs
 from datahub_lineage_ext.dashboard.nodes import Nodes
 from datahub_lineage_ext.dashboard.summary import summary
 from datahub_lineage_ext.times import iso
@@ -47,14 +47,14 @@ class _Block(NamedTuple):
 
 def render_page(inputs: PageInputs) -> str:
     nodes = Nodes(inputs)
-    edges = shown_edges(inputs, nodes)
-    blocks = {"summary": summary(inputs, nodes), "lineage": lineage(edges), "details": details(inputs, nodes, edges)}
+    edges = Edges(inputs, nodes)
+    blocks = {"summary": summary(inputs, nodes), "lineage": edges.packed(), "details": details(inputs, edges)}
     script, style = ("\n".join(map(_asset, names)) for names in (_SCRIPTS, _STYLES))
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     return environment.from_string(_asset("page.html")).render(
         run=inputs.reconciliation.run,
         audited=iso(inputs.reconciliation.run.time),
-        findings=list(filter(is_active, inputs.reconciliation.findings)),
+        findings=inputs.reconciliation.active,
         blocks={name: _block(data) for name, data in blocks.items()},
         script=script,
         style=style,

@@ -5,22 +5,24 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import asdict, replace
 
-from datahub_lineage_ext.audit.findings import is_active, is_consumer
+from datahub_lineage_ext.audit.findings import is_consumer
+from datahub_lineage_ext.audit.rules import all_rules
+from datahub_lineage_ext.catalog.records import Json
 from datahub_lineage_ext.catalog.urns import entity_type
-from datahub_lineage_ext.dashboard.inputs import Json, Limits, PageInputs
+from datahub_lineage_ext.dashboard.inputs import Limits, PageInputs
 from datahub_lineage_ext.dashboard.nodes import Nodes
 from datahub_lineage_ext.ledger.records.audit import AdhocTable, AuditRun, Finding
 
 
 def summary(inputs: PageInputs, nodes: Nodes) -> Json:
     result, limits = inputs.reconciliation, inputs.limits
-    run = result.run
-    active = list(filter(is_active, result.findings))
+    run, active = result.run, result.active
     return {
         "run": _trimmed_run(run, limits),
         "trend": _trend(inputs),
         "severities": Counter(finding.severity for finding in active),
         "rules": Counter(finding.rule for finding in active).most_common(),
+        "titles": {rule.name: rule.title for rule in all_rules().values()},
         "errors_reach": _consumers([finding for finding in active if finding.severity == "error"]),
         "findings": [_finding(finding, nodes, limits) for finding in _kept_findings(result.findings, limits)],
         "adhoc": _adhoc_tables(inputs, nodes),
@@ -30,10 +32,10 @@ def summary(inputs: PageInputs, nodes: Nodes) -> Json:
             "findings": len(result.findings),
             "adhoc": len(result.adhoc_tables),
             "relied_on": sum(bool(table.dependents) for table in result.adhoc_tables),
-            "reviews": len(inputs.evidence.reviews),
+            "reviews": len(inputs.graph.evidence.reviews),
             "by": {dimension: len(groups) for dimension, groups in run.metrics.by.items()},
         },
-        "dbt": nodes.with_dbt_twin(),
+        "dbt": nodes.in_dbt,
         "nodes": nodes.shown,
     }
 
@@ -59,7 +61,7 @@ def _trend(inputs: PageInputs) -> list[Json]:
 
 
 def _consumers(findings: Sequence[Finding]) -> Json:
-    """The dashboards and models that they reach. Those are listed first, so a list that goes further has them all."""
+    """The dashboards and models that they reach. They come first in `affected`, which may be cut."""
     reached = {urn for finding in findings for urn in (finding.downstream, *finding.affected)}
     return {
         "counts": sorted(Counter(map(entity_type, filter(is_consumer, reached))).items()),
@@ -68,7 +70,7 @@ def _consumers(findings: Sequence[Finding]) -> Json:
 
 
 def _kept_findings(findings: list[Finding], limits: Limits) -> Iterator[Finding]:
-    """The worst, and some of what has changed or is waived, however many open findings outrank those."""
+    """The worst ones, and beyond those a quota of new, resolved and waived ones."""
     extra: Counter[str] = Counter()
     for rank, finding in enumerate(findings):
         status = "waived" if finding.waiver else finding.status
@@ -114,7 +116,7 @@ def _builders(tables: Sequence[AdhocTable]) -> list[Json]:
 
 
 def _reviews(inputs: PageInputs, nodes: Nodes) -> list[Json]:
-    items = inputs.evidence.reviews[: inputs.limits.rows]
+    items = inputs.graph.evidence.reviews[: inputs.limits.rows]
     sql = inputs.sql([item.fingerprint for item in items])
     return [
         asdict(item) | {"targets": nodes.positions(item.targets), "sql": sql.get(item.fingerprint)} for item in items

@@ -26,6 +26,7 @@ from datahub_lineage_ext.replay.content import UNKNOWN, Content
 from datahub_lineage_ext.replay.state import NameState, ReviewState
 from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.times import HOUR
+from datahub_lineage_ext.traversal import walk
 
 
 def load_evidence(
@@ -145,10 +146,5 @@ def _rank_reviews(evidence: Evidence) -> None:
     for upstream, downstream in evidence.edges:
         readers[upstream].append(downstream)
     for review in evidence.reviews:
-        reached, waiting = set(review.targets), list(review.targets)
-        while waiting:
-            new = [urn for urn in readers.get(waiting.pop(), ()) if urn not in reached]
-            reached.update(new)
-            waiting += new
-        review.dependents = len(reached) - len(review.targets)
+        review.dependents = len(set(walk(review.targets, readers.__getitem__))) - len(review.targets)
     evidence.reviews.sort(key=lambda review: (-review.dependents, -review.count, review.fingerprint))

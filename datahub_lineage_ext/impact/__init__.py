@@ -1,1 +1,1 @@
-"""Questions to the catalog and the ledger together: impact, root cause, copies of tagged data, and the gate."""
+"""Questions to the graph: impact, root cause, copies of tagged data, export and review."""

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import msgspec
-
-from datahub_lineage_ext.audit.estate import Pair
-from datahub_lineage_ext.catalog.urns import owner_name
+from datahub_lineage_ext.catalog.urns import display_name, owner_name
 from datahub_lineage_ext.evidence.model import ObservedTable
-from datahub_lineage_ext.impact.graph import LineageGraph
-from datahub_lineage_ext.impact.model import Node
-from datahub_lineage_ext.impact.nodes import count_kinds, counted
-from datahub_lineage_ext.impact.walk import Reached, Walk, WalkOptions
+from datahub_lineage_ext.graph.column_walk import ColumnWalk, Reached, WalkOptions
+from datahub_lineage_ext.graph.lineage import LineageGraph
+from datahub_lineage_ext.graph.model import Node
 from datahub_lineage_ext.times import iso
+from datahub_lineage_ext.wording import count_kinds, counted
+
+STATES = {"ghost": "not in DataHub", "removed": "soft-deleted in DataHub", "dropped": "dropped"}
 
 
 @dataclass
@@ -26,15 +25,15 @@ class Impact:
     # Nearest first. A dbt node and its table are both here, at the same distance.
     nodes: list[Reached]
     # The edges on which column lineage ends, and the stale ones that were not followed, with their rules.
-    fallbacks: list[Pair]
-    left_out: dict[Pair, str]
+    fallbacks: list[tuple[str, str]]
+    left_out: dict[tuple[str, str], str]
     # The name by which the column was asked for, if it has been renamed since.
     former_column: str | None = None
 
     @cached_property
     def assets(self) -> list[Reached]:
         """The nodes, with siblings counted once."""
-        return [reached for reached in self.nodes if reached.hops and self.graph.asset(reached.urn) == reached.urn]
+        return [reached for reached in self.nodes if reached.hops and reached.node.asset is reached.node]
 
     @property
     def owners(self) -> list[str]:
@@ -48,49 +47,41 @@ class Impact:
     def summary(self) -> str:
         verb = "is fed by" if self.upstream else "affects"
         owners = f"; owners: {', '.join(map(owner_name, self.owners))}" if self.owners else ""
-        return f"{self.subject} {verb} {count_kinds(reached.node for reached in self.assets)}{owners}"
+        return f"{self.subject} {verb} {count_kinds(reached.node.kind for reached in self.assets)}{owners}"
 
     @property
     def notes(self) -> list[str]:
-        graph, notes = self.graph, []
-        table = graph.evidence.tables.get(self.start.urn)
-        if table and table.renamed_to in graph.nodes:
-            notes.append(f"{self.start.name} was renamed to {graph.nodes[table.renamed_to].name}.")
-        elif self.start.state != "live":
-            notes.append(f"{self.start.name} is {STATES[self.start.state]}.")
+        start, notes = self.start, []
+        if start.table and start.table.renamed_to:
+            notes.append(f"{start.name} was renamed to {display_name(start.table.renamed_to)}.")
+        elif start.state != "live":
+            notes.append(f"{start.name} is {STATES[start.state]}.")
         if self.former_column:
             notes.append(f"The column {self.former_column} was renamed to {self.column}.")
         if self.fallbacks:
             notes.append(f"Column lineage ends on {counted(len(self.fallbacks), 'edge')}; past it, whole tables count.")
         if self.left_out:
             notes.append(f"{counted(len(self.left_out), 'stale edge')} left out; --include-stale follows them.")
-        return [*notes, *self._emptied_notes(), *_coverage_notes(graph)]
+        for table in self.emptied_tables():
+            source = display_name(max(table.former_upstreams, key=table.former_upstreams.__getitem__))
+            emptied = f"{display_name(table.urn)} was emptied at {iso(table.rebuilt_at or 0)}"
+            notes.append(f"{emptied}, so its last load, from {source}, is not followed.")
+        return [*notes, *_coverage_notes(self.graph)]
 
     def emptied_tables(self) -> list[ObservedTable]:
-        """A staging table that a job clears when it is done breaks the path."""
+        """Those on the way. A staging table that a job clears when it is done breaks the path."""
         emptied = self.graph.emptied
         urns = {self.start.urn, *(reached.urn for reached in self.nodes)} if emptied else set()
         return [t for t in emptied if (t.urn in urns if self.upstream else not urns.isdisjoint(t.former_upstreams))]
 
-    def _emptied_notes(self) -> Iterator[str]:
-        nodes = self.graph.nodes
-        for table in self.emptied_tables():
-            source = nodes.get(max(table.former_upstreams, key=table.former_upstreams.__getitem__))
-            yield (
-                f"{nodes[table.urn].name} was emptied at {iso(table.rebuilt_at or 0)}, so its last load"
-                f"{f', from {source.name},' if source else ''} is not followed."
-            )
-
     def parent(self, reached: Reached) -> str:
         """The asset before this one on its shortest path."""
-        step = reached.nearest
-        while step.previous and step.hops == reached.hops:
-            step = step.previous
-        return self.graph.asset(step.urn) if step.hops else self.start.urn
+        before = reached.routes[0].previous_hop
+        return self.graph.nodes[before.urn].asset.urn if before and before.hops else self.start.urn
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "start": msgspec.to_builtins(self.start),
+            "start": self.start.to_dict(),
             "column": self.column,
             "direction": "upstream" if self.upstream else "downstream",
             "as_of": None if self.graph.as_of is None else iso(self.graph.as_of),
@@ -106,9 +97,6 @@ class Impact:
         }
 
 
-STATES = {"ghost": "not in DataHub", "removed": "soft-deleted in DataHub", "dropped": "dropped"}
-
-
 def _coverage_notes(graph: LineageGraph) -> Iterator[str]:
     starts = [log.periods[0][0] for log in graph.evidence.logs.values() if log.periods]
     if not starts:
@@ -119,15 +107,11 @@ def _coverage_notes(graph: LineageGraph) -> Iterator[str]:
         yield f"As of {iso(graph.as_of)} by the ledger; where the logs do not tell, by today's catalog."
 
 
-def find_impact(graph: LineageGraph, urn: str, column: str | None, options: WalkOptions) -> Impact:
-    walk = Walk(graph.arcs, [(urn, column)], options)
+def find_impact(graph: LineageGraph, start: Node, column: str | None, options: WalkOptions) -> Impact:
+    walk = ColumnWalk(graph.walk_index, [(start, column)], options)
     # The start's siblings are the start itself, so they are listed only where an edge leads to them.
-    itself = {
-        twin
-        for twin in graph.with_siblings(urn)
-        if twin == urn or ((twin, urn) if options.upstream else (urn, twin)) not in graph.links
-    }
-    nodes = walk.reached()
-    siblings = len(graph.with_siblings(urn))
-    nodes[:siblings] = [reached for reached in nodes[:siblings] if reached.urn not in itself]
-    return Impact(graph, graph.nodes[urn], column, options.upstream, nodes, sorted(walk.fallbacks), walk.left_out)
+    edges = start.incoming if options.upstream else start.outgoing
+    listed = {end for edge in edges for end in edge.ends} - {start}
+    nodes, first = walk.reached(), len(start.siblings)
+    nodes[:first] = [reached for reached in nodes[:first] if reached.hops or reached.node in listed]
+    return Impact(graph, start, column, options.upstream, nodes, sorted(walk.fallbacks), walk.left_out)

@@ -6,9 +6,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.evidence.model import Evidence, ObservedEdge
-from datahub_lineage_ext.times import DAY, iso
+from datahub_lineage_ext.traversal import walk
 
 
 class EdgeChange(msgspec.Struct, kw_only=True):
@@ -41,38 +40,21 @@ def diff_lineage(before: Evidence, after: Evidence, feeding: Iterable[str] | Non
     """With `feeding`, only the edges that led to those tables, however indirectly, at either moment."""
     pairs = before.edges.keys() | after.edges.keys()
     if feeding is not None:
-        fed = _with_ancestors(pairs, feeding)
+        upstreams = defaultdict(list)
+        for upstream, downstream in pairs:
+            upstreams[downstream].append(upstream)
+        fed = set(walk(feeding, upstreams.__getitem__))
         pairs = {pair for pair in pairs if pair[1] in fed}
     sides = [(before.edges.get(pair), after.edges.get(pair)) for pair in sorted(pairs, key=lambda pair: pair[::-1])]
     differing = [(old, new) for old, new in sides if _content(old) != _content(new)]
-    sql = after.statements(
-        {fingerprint for side in differing for edge in side for fingerprint in _content(edge).fingerprints}
-    )
+    sql = after.statements({each for side in differing for edge in side for each in _content(edge).fingerprints})
     return [_describe(old, new, sql, after) for old, new in differing]
-
-
-def check_remembered(evidence: Evidence, time: int | None, history_days: int) -> None:
-    """Refuses a time whose history the ledger may have let go."""
-    for log in evidence.logs.values():
-        limit = log.periods[-1][1] - history_days * DAY if log.periods else 0
-        if time is not None and log.periods and max(time, log.periods[0][0]) < limit:
-            raise LineageError(f"The ledger's history reaches back to {iso(limit)} only; see history_days.")
-
-
-def _with_ancestors(pairs: Iterable[tuple[str, str]], starts: Iterable[str]) -> set[str]:
-    upstreams = defaultdict(list)
-    for upstream, downstream in pairs:
-        upstreams[downstream].append(upstream)
-    found = level = set(starts)
-    while level := {upstream for urn in level for upstream in upstreams[urn]} - found:
-        found |= level
-    return found
 
 
 def _content(edge: ObservedEdge | None) -> _Content:
     if edge is None:
         return _Content(set(), set(), set())
-    # A column keeps the statement of its own moment; the edge has only the latest.
+    # Each column edge names the statement that made it then. The edge itself names only today's latest.
     fingerprints = {column.fingerprint for column in edge.columns} or {edge.fingerprint}
     return _Content(fingerprints, {(column.upstream, column.downstream) for column in edge.columns}, set(edge.uses))
 
@@ -90,10 +72,8 @@ def _describe(old: ObservedEdge | None, new: ObservedEdge | None, sql: dict[str,
         columns_removed=sorted(was.columns - now.columns),
         uses_added=sorted(now.uses - was.uses),
         uses_removed=sorted(was.uses - now.uses),
-        sql_before=sorted(
-            sql[fingerprint] for fingerprint in was.fingerprints - now.fingerprints if fingerprint in sql
-        ),
-        sql_after=sorted(sql[fingerprint] for fingerprint in now.fingerprints - was.fingerprints if fingerprint in sql),
+        sql_before=sorted(sql[each] for each in was.fingerprints - now.fingerprints if each in sql),
+        sql_after=sorted(sql[each] for each in now.fingerprints - was.fingerprints if each in sql),
         confidence=latest.confidence,
         user=latest.user,
         first_seen=latest.first_seen,

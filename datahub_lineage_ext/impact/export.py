@@ -1,18 +1,20 @@
-"""The joined graph as rows, and the files that other tools read."""
+"""The graph as rows, and the files that other tools read."""
 
-import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple, TextIO
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
 import msgspec
 
-from datahub_lineage_ext.escaping import spreadsheet_cell
-from datahub_lineage_ext.impact.graph import LineageGraph
-from datahub_lineage_ext.impact.model import JOB_COLUMN_SEPARATOR, Node
+from datahub_lineage_ext.escaping import csv_lines, plain_value
+from datahub_lineage_ext.graph.columns import JOB_COLUMN_SEPARATOR
+from datahub_lineage_ext.graph.lineage import LineageGraph
+from datahub_lineage_ext.graph.model import Node
 from datahub_lineage_ext.times import iso
+
+NEO4J_FILES = ("nodes.csv", "relationships.csv")
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NODE_FIELDS = ("name", "type", "kind", "platform", "owners", "state")
@@ -48,99 +50,77 @@ class ColumnRow(NamedTuple):
     stale: str | None
 
 
-Row = EdgeRow | ColumnRow
-
-
 def edge_rows(graph: LineageGraph) -> Iterator[EdgeRow]:
-    for pair in sorted(graph.links):
-        link, seen, stored = graph.links[pair], graph.links[pair].observed, graph.catalog.edges.get(pair)
-        start = (*pair, graph.nodes[link.upstream].name, graph.nodes[link.downstream].name)
-        if seen is None:
-            yield EdgeRow(*start, stored.confidence if stored else None, link.in_catalog, False, link.stale)
-        else:
+    for pair, edge in sorted(graph.edges.items()):
+        start, stored = (*pair, edge.upstream.name, edge.downstream.name), edge.stored
+        if seen := edge.observed:
             lists = (";".join(seen.reasons), ";".join(seen.origins), ";".join(seen.via) or None)
             times = (iso(seen.first_seen), iso(seen.last_seen))
-            yield EdgeRow(*start, seen.confidence, link.in_catalog, True, link.stale, *lists, *times, seen.count)
+            yield EdgeRow(*start, seen.confidence, bool(stored), True, edge.stale, *lists, *times, seen.count)
+        else:
+            score = stored.confidence if stored else None
+            yield EdgeRow(*start, score, bool(stored or edge.stored_columns), False, edge.stale)
 
 
 def column_rows(graph: LineageGraph) -> Iterator[ColumnRow]:
     """What a job states goes straight from its input to its output."""
-    for (upstream, downstream), link in sorted(graph.links.items()):
-        if graph.nodes[upstream].type != "dataset":
-            continue
-        # The ledger's flows come last, so its score wins over another producer's.
-        flows = {(flow.upstream.lower(), flow.downstream.lower()): flow for flow in link.flows}
-        for flow in sorted(flows.values()):
-            output, _, column = flow.downstream.rpartition(JOB_COLUMN_SEPARATOR)
-            stale = link.stale or ("stale.column" if flow in link.stale_flows else None)
-            yield ColumnRow(upstream, output or downstream, flow.upstream, column, flow.confidence, stale)
-        for column in sorted(link.uses):
-            yield ColumnRow(upstream, downstream, column, None, link.confidence, link.stale)
+    for (upstream, downstream), edge in sorted(graph.edges.items()):
+        columns = graph.columns.of(edge) if edge.upstream.is_dataset else []
+        # The log's come last, so its score wins over another producer's.
+        distinct = {(each.upstream.lower(), each.downstream and each.downstream.lower()): each for each in columns}
+        for each in sorted(distinct.values(), key=lambda each: (not each.downstream, each.upstream, each.downstream)):
+            output, _, column = (each.downstream or "").rpartition(JOB_COLUMN_SEPARATOR)
+            yield ColumnRow(upstream, output or downstream, each.upstream, column or None, each.confidence, each.stale)
 
 
-def write_csv(fields: Iterable[str], rows: Iterable[Row], out: TextIO) -> None:
-    writer = csv.writer(out)
-    writer.writerow(fields)
-    writer.writerows([spreadsheet_cell(cell) if isinstance(cell, str) else _text(cell) for cell in row] for row in rows)
+class Export:
+    """Each format is a method that gives the file's text."""
+
+    def __init__(self, graph: LineageGraph, *, columns: bool) -> None:
+        self._graph = graph
+        self._fields = ColumnRow._fields if columns else EdgeRow._fields
+        self._rows: list[EdgeRow | ColumnRow] = [*column_rows(graph)] if columns else [*edge_rows(graph)]
+
+    def csv(self) -> Iterator[str]:
+        return csv_lines([self._fields, *self._rows])
+
+    def jsonl(self) -> Iterator[str]:
+        return (f"{msgspec.json.encode(row._asdict()).decode()}\n" for row in self._rows)
+
+    def json(self) -> Iterator[str]:
+        rows = (f"{',' if number else ''}\n{line[:-1]}" for number, line in enumerate(self.jsonl()))
+        return chain("[", rows, ["\n]\n"])
+
+    def graphml(self) -> Iterator[str]:
+        yield '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+        for holder, names in (("node", _NODE_FIELDS), ("edge", self._fields[2:])):
+            for name in names:
+                yield f'<key id="{name}" for="{holder}" attr.name="{name}" attr.type="{_TYPES.get(name, "string")}"/>\n'
+        yield '<graph id="lineage" edgedefault="directed">\n'
+        for node in self._nodes():
+            yield _element("node", {"id": node.urn}, _NODE_FIELDS, _node_values(node))
+        for row in self._rows:
+            yield _element("edge", {"source": row.upstream, "target": row.downstream}, self._fields[2:], row[2:])
+        yield "</graph>\n</graphml>\n"
+
+    def neo4j(self) -> list[Iterator[str]]:
+        """The NEO4J_FILES, for `neo4j-admin database import`, which takes no line break in a field."""
+        nodes = ([node.urn, node.type[:1].upper() + node.type[1:], *_node_values(node)] for node in self._nodes())
+        typed = [f"{name}:{_TYPES.get(name, 'string')}" for name in self._fields[2:]]
+        edges = chain([[":TYPE", ":START_ID", ":END_ID", *typed]], (["FEEDS", *row] for row in self._rows))
+        files = (chain([["urn:ID", ":LABEL", *_NODE_FIELDS]], nodes), edges)
+        return [csv_lines(rows, escape=lambda cell: " ".join(cell.splitlines())) for rows in files]
+
+    def _nodes(self) -> list[Node]:
+        return sorted({self._graph.nodes[urn] for row in self._rows for urn in (row.upstream, row.downstream)})
 
 
-def write_json(rows: Iterable[Row], out: TextIO) -> None:
-    out.write("[")
-    for number, row in enumerate(rows):
-        out.write(f"{',' if number else ''}\n{msgspec.json.encode(row._asdict()).decode()}")
-    out.write("\n]\n")
-
-
-def write_json_lines(rows: Iterable[Row], out: TextIO) -> None:
-    out.writelines(f"{msgspec.json.encode(row._asdict()).decode()}\n" for row in rows)
-
-
-def write_graphml(graph: LineageGraph, fields: tuple[str, ...], rows: list[Row], out: TextIO) -> None:
-    def write(tag: str, attributes: dict[str, str], names: Iterable[str], values: Iterable[object]) -> None:
-        opening = " ".join(f"{name}={quoteattr(value)}" for name, value in attributes.items())
-        pairs = ((name, value) for name, value in zip(names, values, strict=True) if value is not None)
-        data = "".join(f'<data key="{name}">{escape(_text(value))}</data>' for name, value in pairs)
-        out.write(_NOT_XML.sub("\N{REPLACEMENT CHARACTER}", f"<{tag} {opening}>{data}</{tag}>\n"))
-
-    out.write('<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
-    for holder, names in (("node", _NODE_FIELDS), ("edge", fields[2:])):
-        for name in names:
-            out.write(f'<key id="{name}" for="{holder}" attr.name="{name}" attr.type="{_type(name)}"/>\n')
-    out.write('<graph id="lineage" edgedefault="directed">\n')
-    for node in _ends(graph, rows):
-        write("node", {"id": node.urn}, _NODE_FIELDS, _node_values(node))
-    for row in rows:
-        write("edge", {"source": row.upstream, "target": row.downstream}, fields[2:], row[2:])
-    out.write("</graph>\n</graphml>\n")
-
-
-def write_neo4j(graph: LineageGraph, fields: tuple[str, ...], rows: list[Row], folder: Path) -> None:
-    """nodes.csv and relationships.csv, for `neo4j-admin database import`, which takes no line break in a field."""
-    nodes = ([node.urn, node.type[:1].upper() + node.type[1:], *_node_values(node)] for node in _ends(graph, rows))
-    typed = [f"{name}:{_type(name)}" for name in fields[2:]]
-    files: dict[str, tuple[list[str], Iterable[Sequence[object]]]] = {
-        "nodes.csv": (["urn:ID", ":LABEL", *_NODE_FIELDS], nodes),
-        "relationships.csv": ([":TYPE", ":START_ID", ":END_ID", *typed], (["FEEDS", *row] for row in rows)),
-    }
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, (header, lines) in files.items():
-        with (folder / name).open("w", encoding="utf-8", newline="") as out:
-            writer = csv.writer(out)
-            writer.writerow(header)
-            writer.writerows([" ".join(_text(cell).splitlines()) for cell in line] for line in lines)
-
-
-def _ends(graph: LineageGraph, rows: list[Row]) -> list[Node]:
-    return [graph.nodes[urn] for urn in sorted({urn for row in rows for urn in (row.upstream, row.downstream)})]
+def _element(tag: str, attributes: dict[str, str], names: Iterable[str], values: Iterable[object]) -> str:
+    opening = " ".join(f"{name}={quoteattr(value)}" for name, value in attributes.items())
+    pairs = ((name, value) for name, value in zip(names, values, strict=True) if value is not None)
+    data = "".join(f'<data key="{name}">{escape(plain_value(value))}</data>' for name, value in pairs)
+    return _NOT_XML.sub("\N{REPLACEMENT CHARACTER}", f"<{tag} {opening}>{data}</{tag}>\n")
 
 
 def _node_values(node: Node) -> list[str]:
     return [node.name, node.type, node.kind, node.platform, ";".join(node.owners), node.state]
-
-
-def _type(field: str) -> str:
-    return _TYPES.get(field, "string")
-
-
-def _text(value: object) -> str:
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

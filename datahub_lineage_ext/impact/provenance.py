@@ -12,7 +12,8 @@ from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.catalog.urns import simple_path, top_level_column
 from datahub_lineage_ext.confidence import score
 from datahub_lineage_ext.evidence.model import Evidence, ObservedTable
-from datahub_lineage_ext.impact.model import Flow, Link
+from datahub_lineage_ext.graph.lineage import LineageGraph
+from datahub_lineage_ext.graph.model import ColumnEdge, Edge, Node
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.names import TableName
@@ -23,6 +24,8 @@ from datahub_lineage_ext.sql.bound import ALL
 
 # Each dataset that is known to have held the data, with its columns. None stands for the table as a whole.
 Holders = Mapping[str, set[str | None]]
+# An edge that the graph lacks, with its column edge if that is known.
+PastEdge = tuple[Edge, list[ColumnEdge]]
 
 
 class _Origin(NamedTuple):
@@ -38,16 +41,17 @@ _Version = tuple[TableName, str]
 
 
 class Provenance:
-    def __init__(self, ledger: Ledger, catalog: Catalog, evidence: Evidence) -> None:
+    def __init__(self, ledger: Ledger, catalog: Catalog, graph: LineageGraph) -> None:
+        self._nodes, evidence = graph.nodes, graph.evidence
         with ledger.transaction(read_only=True):
-            self._warehouses = [
-                _Warehouse(StateStore(ledger, key), CatalogTables(catalog, log.namespace), evidence)
+            self._histories = [
+                _History(StateStore(ledger, key), CatalogTables(catalog, log.namespace), evidence)
                 for key, log in evidence.logs.items()
             ]
 
-    def missing_links(self, holders: Holders) -> list[Link]:
-        """From these holders to the tables and columns that have their data and are not among them."""
-        return [link for warehouse in self._warehouses for link in _Search(warehouse, holders).links()]
+    def missing_edges(self, holders: Holders) -> list[PastEdge]:
+        """Edges from these datasets to other tables and columns that got their data."""
+        return [edge for history in self._histories for edge in _Search(history, holders, self._nodes).edges()]
 
 
 def new_column_name(ledger: Ledger, table: ObservedTable, column: str) -> str | None:
@@ -57,7 +61,7 @@ def new_column_name(ledger: Ledger, table: ObservedTable, column: str) -> str | 
     return state.table.column_moves.get(column.lower()) if state and state.table else None
 
 
-class _Warehouse:
+class _History:
     def __init__(self, store: StateStore, tables: CatalogTables, evidence: Evidence) -> None:
         self.tables = tables
         self.evidence = evidence
@@ -98,42 +102,40 @@ class _Warehouse:
 
 
 class _Search:
-    def __init__(self, warehouse: _Warehouse, holders: Holders) -> None:
-        self._warehouse = warehouse
-        self._holders = holders
+    def __init__(self, history: _History, holders: Holders, nodes: Mapping[str, Node]) -> None:
+        self._history = history
+        self._holders, self._nodes = holders, nodes
         self._carried: dict[_Version, _Held] = {}
 
-    def links(self) -> Iterator[Link]:
-        warehouse = self._warehouse
-        for name, state in warehouse.states.items():
+    def edges(self) -> Iterator[PastEdge]:
+        history = self._history
+        for name, state in history.states.items():
             if state.table and state.table.kind != "view":
-                yield from self._links_into(name, self._carried_by((name, state.table.content)))
-            yield from self._links_into(name, self._renamed(self._held_at(name), name))
-        for name, to in warehouse.moves:
+                yield from self._edges_into(name, self._carried_by((name, state.table.content)))
+            yield from self._edges_into(name, self._renamed(self._held_at(name), name))
+        for name, to in history.moves:
             held = self._renamed(self._held_at(name), to)
-            yield from self._links_into(to, {column: held[column] for column in held if warehouse.may_have(to, column)})
+            yield from self._edges_into(to, {column: held[column] for column in held if history.may_have(to, column)})
 
-    def _links_into(self, name: TableName, held: _Held) -> Iterator[Link]:
-        tables = self._warehouse.tables
-        if not held or (urn := tables.urn(name)) not in self._warehouse.evidence.tables:
+    def _edges_into(self, name: TableName, held: _Held) -> Iterator[PastEdge]:
+        tables = self._history.tables
+        if not held or (urn := tables.urn(name)) not in self._history.evidence.tables:
             return
         known = self._held_at(name)
         for column, origin in held.items():
             if column not in known:
-                link = Link(upstream=origin.urn, downstream=urn, confidence=origin.confidence)
-                if column and origin.column:
-                    flow = Flow(origin.column, simple_path(tables.field(name, column)), origin.confidence)
-                    link.flows, link.complete = (flow,), True
-                yield link
+                edge = Edge(self._nodes[origin.urn], self._nodes[urn], confidence=origin.confidence)
+                field = column and simple_path(tables.field(name, column))
+                yield edge, [ColumnEdge(origin.column, field, origin.confidence)] if field and origin.column else []
 
     def _held_at(self, name: TableName) -> _Held:
-        urn = self._warehouse.tables.urn(name)
+        urn = self._history.tables.urn(name)
         columns = self._holders.get(urn, ())
         return {column and top_level_column(column).lower(): _Origin(1.0, urn, column) for column in columns}
 
     def _renamed(self, held: _Held, name: TableName) -> _Held:
         """Under the columns' present names in that table, without those that it has dropped."""
-        moves = self._warehouse.column_moves(name)
+        moves = self._history.column_moves(name)
         present = ((column and moves.get(column, column), column, origin) for column, origin in held.items())
         return {now and now.lower(): origin for now, column, origin in present if now or not column}
 
@@ -144,7 +146,7 @@ class _Search:
             if pending[-1] in self._carried:
                 pending.pop()
                 continue
-            feeds = self._warehouse.feeds(pending[-1])
+            feeds = self._history.feeds(pending[-1])
             if waiting := [read for feed in feeds for read in _versions_read(feed) if read not in self._carried]:
                 pending += waiting
             else:
@@ -156,27 +158,23 @@ class _Search:
         source = _surest(earlier) | self._held_at(feed.source)
         if not source:
             return
-        moves = self._warehouse.column_moves(feed.source)
+        moves = self._history.column_moves(feed.source)
         for flow in feed.flows:
             column = flow.upstream.lower()
             origin = source.get(column) or source.get((moves.get(column) or column).lower())
             if origin and flow.downstream != ALL:
                 yield flow.downstream.lower(), _weakened(origin, score(flow.signals).value)
-        if whole := source.get(None) or (not feed.columns_complete and _first(source)):
+        if whole := source.get(None) or (not feed.columns_complete and next(iter(source.values()))):
             yield None, _weakened(whole, score(feed.signals).value)
 
 
 def _versions_read(feed: Feed) -> list[_Version]:
-    """What a view's source held when the view was defined says nothing of what was read through it."""
+    """A view has none: it shows its sources as they are when it is read, not when it was defined."""
     return [] if feed.type == "VIEW" else [(feed.source, digest) for digest in feed.versions]
 
 
 def _surest(pairs: Iterator[tuple[str | None, _Origin]]) -> _Held:
     return dict(sorted(pairs, key=lambda pair: pair[1].confidence))
-
-
-def _first(held: _Held) -> _Origin:
-    return next(iter(held.values()))
 
 
 def _weakened(origin: _Origin, confidence: float) -> _Origin:

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 from datahub_lineage_ext.catalog.urns import owner_name
-from datahub_lineage_ext.escaping import markdown_text
+from datahub_lineage_ext.escaping import markdown_table, markdown_text
+from datahub_lineage_ext.graph.column_walk import Reached
+from datahub_lineage_ext.graph.model import Node
 from datahub_lineage_ext.impact.answer import STATES, Impact
-from datahub_lineage_ext.impact.model import Node
-from datahub_lineage_ext.impact.walk import Reached
 
 _MERMAID_SYNTAX = re.compile(r"[^\w .,()/-]")
 
@@ -35,21 +35,8 @@ def tree_lines(impact: Impact) -> Iterator[str]:
 def markdown_lines(impact: Impact) -> Iterator[str]:
     yield f"**{markdown_text(impact.summary)}**"
     if impact.assets:
-        yield from markdown_table(
-            ("Name", "Kind", "Hops", "Confidence", "Owners", "Path", "Remarks"),
-            (
-                (
-                    reached.node.name,
-                    reached.node.kind,
-                    str(reached.hops),
-                    f"{reached.confidence:.2f}",
-                    owners_text(reached.node),
-                    " → ".join(impact.graph.nodes[urn].name for urn in _asset_path(impact, reached)),
-                    "; ".join(remarks(impact, reached)),
-                )
-                for reached in impact.assets
-            ),
-        )
+        header = ("Name", "Kind", "Hops", "Confidence", "Owners", "Path", "Remarks")
+        yield from markdown_table(header, (_cells(impact, reached) for reached in impact.assets))
     for note in impact.notes:
         yield from ("", markdown_text(note))
 
@@ -67,38 +54,32 @@ def mermaid_lines(impact: Impact) -> Iterator[str]:
         yield f"  {source} {'-.->' if reached.basis == 'fallback' else '-->'}|{reached.confidence:.2f}| {target}"
 
 
-def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    yield from ("", f"| {' | '.join(header)} |", "|---" * len(header) + "|")
-    for row in rows:
-        yield f"| {' | '.join(map(markdown_text, row))} |"
-
-
 def owners_text(node: Node) -> str:
     return ", ".join(map(owner_name, node.owners)) or "no owner"
 
 
 def remarks(impact: Impact, reached: Reached) -> Iterator[str]:
-    step, link = reached.nearest, reached.nearest.arrival
+    before, edge = reached.routes[0].previous_hop, reached.routes[0].last_edge
     if reached.columns:
         yield f"column{'s' if len(reached.columns) > 1 else ''} {', '.join(reached.columns)}"
     if reached.basis == "join_or_filter":
         yield "rows depend on a join or filter"
     if reached.basis == "fallback":
-        while step.previous and step.previous.hops == step.hops:
-            step = step.previous
-        yield "whole table: column lineage ends here" if step.previous and step.previous.column else "whole table"
-    if link and link.observed and link.observed.via:
-        yield f"via {', '.join(link.observed.via)}"
-    if link and link.stale:
-        yield link.stale
-    if link and not link.observed and impact.graph.as_of is not None:
+        yield "whole table: column lineage ends here" if before and before.column else "whole table"
+    if edge and edge.observed and edge.observed.via:
+        yield f"via {', '.join(edge.observed.via)}"
+    if edge and edge.stale:
+        yield edge.stale
+    if edge and not edge.observed and impact.graph.as_of is not None:
         yield "today's catalog"
     if reached.node.state != "live":
         yield STATES[reached.node.state]
 
 
-def _asset_path(impact: Impact, reached: Reached) -> list[str]:
-    return list(dict.fromkeys(map(impact.graph.asset, reached.path)))
+def _cells(impact: Impact, reached: Reached) -> tuple[str, ...]:
+    node, assets = reached.node, dict.fromkeys(impact.graph.nodes[urn].asset for urn in reached.path)
+    path, notes = " → ".join(asset.name for asset in assets), "; ".join(remarks(impact, reached))
+    return node.name, node.kind, str(reached.hops), f"{reached.confidence:.2f}", owners_text(node), path, notes
 
 
 def _mermaid_text(text: str) -> str:

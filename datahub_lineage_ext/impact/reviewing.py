@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-from datahub_lineage_ext.catalog.graph_model import CatalogGraph
 from datahub_lineage_ext.catalog.urns import display_name, parse_dataset, top_level_columns
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.evidence.decisions import Verdict, decision_key, record_decision
-from datahub_lineage_ext.evidence.model import Evidence, ReviewItem
-from datahub_lineage_ext.impact.graph import LineageGraph
-from datahub_lineage_ext.impact.lookup import NameIndex
+from datahub_lineage_ext.evidence.model import ReviewItem
+from datahub_lineage_ext.graph.lineage import LineageGraph
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.records.mining import EDGE_DECISIONS, REVIEW_DECISIONS, EdgeDecision, ReviewDecision
 
@@ -20,18 +17,12 @@ _VERDICTS: dict[str, Verdict] = {"supply": "supplied", "confirm": "confirmed", "
 @dataclass
 class Reviewer:
     ledger: Ledger
-    catalog: CatalogGraph
-    evidence: Evidence
+    graph: LineageGraph
     namespace: str
     user: str
-    now: int
-
-    @cached_property
-    def _names(self) -> NameIndex:
-        return NameIndex(LineageGraph(self.catalog, self.evidence, self.now))
 
     def item(self, prefix: str) -> ReviewItem:
-        matches = [item for item in self.evidence.reviews if item.fingerprint.startswith(prefix)]
+        matches = [item for item in self.graph.evidence.reviews if item.fingerprint.startswith(prefix)]
         if len(matches) != 1:
             raise LineageError(f"{len(matches) or 'No'} open review items start with {prefix!r}; give the id of one.")
         return matches[0]
@@ -40,7 +31,7 @@ class Reviewer:
         return list(self.ledger.store(EDGE_DECISIONS).all().values())
 
     def close(self, item: ReviewItem) -> None:
-        self.ledger.store(REVIEW_DECISIONS).put({item.fingerprint: ReviewDecision(by=self.user, time=self.now)})
+        self.ledger.store(REVIEW_DECISIONS).put({item.fingerprint: ReviewDecision(by=self.user, time=self.graph.now)})
 
     def decide(
         self, action: str, source: str, target: str, columns: Sequence[tuple[str, str]], item: ReviewItem | None
@@ -55,7 +46,7 @@ class Reviewer:
                 raise LineageError(f"Nothing has been decided about {edge}.")
             store.remove([key])
             return
-        if action == "confirm" and (upstream, downstream) not in self.evidence.edges and store.get(key) is None:
+        if action == "confirm" and (upstream, downstream) not in self.graph.evidence.edges and store.get(key) is None:
             raise LineageError(f"The log does not show {edge}. To add it, use --supply.")
         decision = EdgeDecision(
             namespace=self.namespace,
@@ -63,21 +54,21 @@ class Reviewer:
             downstream=downstream,
             fingerprint=item.fingerprint if item else "",
             by=self.user,
-            time=self.now,
+            time=self.graph.now,
         )
         pairs = [(self._field(upstream, up), self._field(downstream, down)) for up, down in columns]
         record_decision(self.ledger, decision, _VERDICTS[action], pairs)
 
     def _dataset(self, name: str) -> str:
         """A URN is taken as it is, since a person may know a table that neither the log nor the catalog does."""
-        urn = name if parse_dataset(name) else self._names.find(name)
+        urn = name if parse_dataset(name) else self.graph.names.find(name).urn
         if not parse_dataset(urn):
             raise LineageError(f"{name} is not a dataset.")
         return urn
 
     def _field(self, urn: str, name: str) -> str:
-        entity = self.catalog.entities.get(urn)
-        if entity is None and urn not in self.evidence.tables:
+        node = self.graph.nodes.get(urn)
+        if node is None or node.state == "ghost":
             return name
-        column = self._names.column(urn, name)
-        return top_level_columns((entity and entity.columns) or ()).get(column, column)
+        column = self.graph.names.column(node, name)
+        return top_level_columns((node.entity and node.entity.columns) or ()).get(column, column)

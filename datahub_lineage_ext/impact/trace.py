@@ -5,19 +5,21 @@ from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import unquote
 
 import msgspec
+from msgspec.structs import astuple
 
-from datahub_lineage_ext.audit.siblings import is_ephemeral
 from datahub_lineage_ext.catalog.graph_model import Entity
 from datahub_lineage_ext.catalog.records import Catalog
+from datahub_lineage_ext.catalog.urns import simple_path
 from datahub_lineage_ext.errors import LineageError
-from datahub_lineage_ext.impact.graph import LineageGraph
-from datahub_lineage_ext.impact.lookup import did_you_mean
-from datahub_lineage_ext.impact.model import Link, Node
-from datahub_lineage_ext.impact.provenance import Provenance
-from datahub_lineage_ext.impact.walk import Reached, Walk, WalkOptions
+from datahub_lineage_ext.graph.column_walk import ColumnWalk, Reached, WalkOptions
+from datahub_lineage_ext.graph.lineage import LineageGraph
+from datahub_lineage_ext.graph.model import Node
+from datahub_lineage_ext.graph.nodes import stores_rows
+from datahub_lineage_ext.impact.provenance import PastEdge, Provenance
 from datahub_lineage_ext.ledger.database import Ledger
-from datahub_lineage_ext.publish.labels import LABEL_ASPECTS, Mark, marks_on
+from datahub_lineage_ext.publish.labels import LABEL_ASPECTS, AppliedLabel, labels_on
 from datahub_lineage_ext.times import iso
+from datahub_lineage_ext.wording import did_you_mean
 
 _COPIES = WalkOptions(copies=True)
 _WORD = re.compile(r"[\w$-]+")
@@ -54,7 +56,7 @@ class Tracer:
     def __init__(self, graph: LineageGraph, catalog: Catalog, ledger: Ledger) -> None:
         self.graph = graph
         self._catalog = catalog
-        self._provenance = Provenance(ledger, catalog, graph.evidence)
+        self._provenance = Provenance(ledger, catalog, graph)
 
     def find_labels(self, names: Sequence[str]) -> list[str]:
         """The URNs of tags and terms, given as URNs, ids or display names in any case."""
@@ -72,36 +74,35 @@ class Tracer:
             found += matches
         return sorted(set(found))
 
-    def marks(self, labels: Collection[str], *, propagated: bool) -> set[Mark]:
-        """Where datasets carry these labels. What we propagated is no source, or it would keep itself alive."""
+    def labelled(self, labels: Collection[str], *, propagated: bool) -> set[AppliedLabel]:
+        """Where datasets carry these labels. Those that we propagated are no source, or they could never go."""
         entities = self.graph.catalog.entities.values()
         urns = [each.urn for each in entities if each.type == "dataset" and not _labels(each).isdisjoint(labels)]
         records = self._catalog.fetch(urns, LABEL_ASPECTS).values()
-        return {mark for record in records for mark in marks_on(record, propagated=propagated) if mark.label in labels}
+        return {each for record in records for each in labels_on(record, propagated=propagated) if each.label in labels}
 
-    def follow(self, marks: Collection[Mark]) -> list[Reached]:
-        """The datasets that the marked data is in. A table that has the label on columns too is followed by those."""
-        graph = self.graph
-        by_column = {(graph.asset(mark.urn), mark.label) for mark in marks if mark.field}
+    def follow(self, sources: Collection[AppliedLabel]) -> list[Reached]:
+        """The datasets that the labelled data is in. A table that has the label on columns too is followed by those."""
+        nodes, index = self.graph.nodes, self.graph.walk_index
+        by_column = {(nodes[each.urn].asset, each.label) for each in sources if each.field}
         starts = [
-            (mark.urn, graph.column_name(mark.field) or None)
-            for mark in sorted(marks)
-            if mark.field or (graph.asset(mark.urn), mark.label) not in by_column
+            (nodes[each.urn], simple_path(each.field) or None)
+            for each in sorted(sources)
+            if each.field or (nodes[each.urn].asset, each.label) not in by_column
         ]
-        links: dict[tuple, Link] = {}
-        arcs = graph.arcs
+        added: dict[tuple, PastEdge] = {}
         while True:
-            reached = [each for each in Walk(arcs, starts, _COPIES).reached() if each.node.type == "dataset"]
-            holders = {each.urn: {step.column for step in each.steps} for each in reached}
-            found = {(k.upstream, k.downstream, k.flows): k for k in self._provenance.missing_links(holders)}
-            if found.keys() <= links.keys():
+            reached = [each for each in ColumnWalk(index, starts, _COPIES).reached() if each.node.is_dataset]
+            missing = self._provenance.missing_edges({each.urn: {r.column for r in each.routes} for each in reached})
+            found = {(edge.pair, *map(astuple, columns)): (edge, columns) for edge, columns in missing}
+            if found.keys() <= added.keys():
                 return reached
-            links |= found
-            arcs = graph.arcs_with(list(links.values()))
+            added |= found
+            index = self.graph.walk_index.with_edges(list(added.values()))
 
     def trace(self, labels: list[str]) -> Trace:
-        reached = self.follow(self.marks(labels, propagated=False))
-        copies = [_copy(each) for each in reached if _stores_data(self.graph, each.node)]
+        reached = self.follow(self.labelled(labels, propagated=False))
+        copies = [_copy(each) for each in reached if each.node.asset is each.node and stores_rows(each.node)]
         spots = [*_unread_statements(self.graph, reached), *_unlogged_platforms(self.graph, copies)]
         return Trace(labels=labels, copies=copies, blind_spots=spots)
 
@@ -111,7 +112,7 @@ def _labels(entity: Entity) -> set[str]:
 
 
 def _copy(reached: Reached) -> Copy:
-    surest = next(step for step in reached.steps if step.basis == reached.basis)
+    surest = next(route for route in reached.routes if route.basis == reached.basis)
     return Copy(
         node=reached.node,
         columns=reached.columns,
@@ -120,19 +121,6 @@ def _copy(reached: Reached) -> Copy:
         confidence=surest.confidence,
         path=surest.path,
     )
-
-
-def _stores_data(graph: LineageGraph, node: Node) -> bool:
-    if graph.asset(node.urn) != node.urn or node.platform == "looker" or is_ephemeral(graph.catalog, node.urn):
-        return False
-    # Hiding a table in DataHub does not empty it, so the log's word comes first.
-    if table := graph.evidence.tables.get(node.urn):
-        if table.dropped_at is not None or table.kind == "view":
-            return False
-        if table.created_at is not None or table.last_written is not None:
-            return True
-    entity = graph.catalog.entities.get(node.urn)
-    return not entity or not (entity.removed or (entity.is_view and not entity.materialized))
 
 
 def _unread_statements(graph: LineageGraph, reached: list[Reached]) -> list[BlindSpot]:

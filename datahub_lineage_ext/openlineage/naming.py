@@ -20,7 +20,7 @@ class OutgoingNames:
         self._tables = evidence.tables
         self._config = config
         self._namespaces = namespaces
-        # Each platform whose host nobody told, with the namespace that stood in.
+        # The platforms whose namespace is not known, each with the default that was used.
         self.assumed: dict[str, str] = {}
 
     def dataset(self, urn: str) -> DatasetName:

@@ -17,13 +17,11 @@ _CREDENTIALS = re.compile(r"(?<=://)\S*@|\?\S+")
 
 
 def send_events(events: Iterable[RunEvent], out: Path | None) -> str:
-    """To `out` if it is given, in place of what it held. Gives the kind of the transport."""
+    """To the end of `out` if it is given. Gives the kind of the transport."""
     client = _open_client(out)
     kind, sent = client.transport.kind or "custom", 0
     if kind == "noop":
         raise LineageError("OpenLineage is switched off, by OPENLINEAGE_DISABLED or the `noop` transport.")
-    if out:
-        out.write_bytes(b"")
     with _console_on_stdout():
         try:
             for event in events:

@@ -6,7 +6,7 @@ from itertools import count
 
 from datahub_lineage_ext.catalog.records import Json
 from datahub_lineage_ext.ledger.bulk import batches
-from datahub_lineage_ext.prune.aspects import AspectKey, Cut, cut_out, links, put_back
+from datahub_lineage_ext.prune.aspects import AspectKey, Cut, cut_out, put_back, stored_edges
 from datahub_lineage_ext.prune.journal import PruneJournal, entry_key, entry_of
 from datahub_lineage_ext.prune.plan import PrunePlan
 from datahub_lineage_ext.prune.stores import ATTEMPTS, BATCH, Store
@@ -14,7 +14,7 @@ from datahub_lineage_ext.prune.stores import ATTEMPTS, BATCH, Store
 
 @dataclass(frozen=True)
 class PruneResult:
-    # What `undo` knows it by; None if there is nothing to undo.
+    # Its number in the journal; None if there is nothing to undo.
     run: int | None
     # How many aspects DataHub would not let be rewritten.
     failed: int
@@ -50,9 +50,9 @@ class _Pruner:
     def _cuts(self, stored: Mapping[AspectKey, Json]) -> dict[AspectKey, Cut]:
         plan, cuts = self._plan, {}
         for place, value in stored.items():
-            linked = links(place, value)
+            present = stored_edges(place, value)
             for pair, entries in plan.places[place].items():
-                if linked.get(pair, entries) != entries:
+                if present.get(pair, entries) != entries:
                     plan.keep(pair, "Someone wrote it again while this ran.")
             if (cut := cut_out(place, value, plan.selection(plan.places[place]))).pieces:
                 cuts[place] = cut
@@ -61,11 +61,11 @@ class _Pruner:
     def _write(self, cuts: Mapping[AspectKey, Cut]) -> dict[AspectKey, Json]:
         """Returns what the aspects hold afterwards."""
         keys = dict(zip(cuts, self._keys, strict=False))
-        holds = (self._plan.holds[pair] for cut in cuts.values() for pair in cut.edges if pair in self._plan.holds)
-        self._journal.record(self.run, {keys[place]: entry_of(place, cut) for place, cut in cuts.items()}, holds)
+        logged = (self._plan.logged[pair] for cut in cuts.values() for pair in cut.edges if pair in self._plan.logged)
+        self._journal.record(self.run, {keys[place]: entry_of(place, cut) for place, cut in cuts.items()}, logged)
         refused = self._store.write({place: cut.value for place, cut in cuts.items()})
         stored = self._store.read(cuts)
-        # A refusal alone proves nothing: the client's retry of a write that landed gets one too.
+        # A refused write may have landed: the client's retry of one that did is refused too.
         intact = {place for place, value in stored.items() if put_back(place, value, cuts[place].pieces) == value}
         self._journal.discard(self.run, [keys[place] for place in refused & intact])
         return stored

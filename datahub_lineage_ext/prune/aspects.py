@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
-from datahub_lineage_ext.catalog.graph import EDGE_FIELDS, far_end
+from datahub_lineage_ext.catalog.graph import edge_entries
 from datahub_lineage_ext.catalog.patching import COLUMN_ENTRIES
 from datahub_lineage_ext.catalog.records import Json
 from datahub_lineage_ext.catalog.urns import parse_field
@@ -24,12 +24,11 @@ class Cut:
     edges: Counter[Pair] = field(default_factory=Counter)
 
 
-def links(place: AspectKey, value: Json) -> dict[Pair, list[Any]]:
+def stored_edges(place: AspectKey, value: Json) -> dict[Pair, list[Any]]:
     """The entries that store each entity-level edge. An old and a new field may both hold one."""
     found = defaultdict(list)
-    for name in _link_fields(place):
-        for entry in value.get(name) or ():
-            found[_pair(place, name, entry)].append(entry)
+    for pair, _, _, entry in edge_entries(*place, value):
+        found[pair].append(entry)
     return dict(found)
 
 
@@ -40,12 +39,10 @@ def mappings(value: Json) -> set[Pair]:
 
 def cut_out(place: AspectKey, value: Json, selection: Selection) -> Cut:
     cut = Cut(dict(value))
-    for name in _link_fields(place):
-        for position, entry in enumerate(value.get(name) or ()):
-            pair = _pair(place, name, entry)
-            if pair in selection and not selection[pair]:
-                cut.pieces.append(Piece(name, position, entry))
-                cut.edges[pair] += 0
+    for pair, name, position, entry in edge_entries(*place, value):
+        if pair in selection and not selection[pair]:
+            cut.pieces.append(Piece(name, position, entry))
+            cut.edges[pair] += 0
     removable = _removable(place, value, selection)
     for position, entry in enumerate(value.get(COLUMN_ENTRIES) or ()):
         stale = {mapping: removable[mapping] for mapping in _mappings(entry) if mapping in removable}
@@ -60,13 +57,13 @@ def cut_out(place: AspectKey, value: Json, selection: Selection) -> Cut:
 
 
 def put_back(place: AspectKey, value: Json, pieces: Sequence[Piece]) -> Json:
-    """It only adds, and only what is absent. Where nothing else has changed, that gives the aspect as it was."""
-    linked, mapped = links(place, value), mappings(value)
+    """Adds the pieces that are absent, and removes nothing. An otherwise unchanged aspect comes back exactly."""
+    present, mapped = stored_edges(place, value), mappings(value)
     lists: dict[str, list[Any]] = {}
     for piece in pieces:
         entries = lists.get(piece.field, list(value.get(piece.field) or ()))
         if piece.field != COLUMN_ENTRIES:
-            if _pair(place, piece.field, piece.entry) in linked:
+            if stored_edges(place, {piece.field: [piece.entry]}).keys() <= present.keys():
                 continue
             entries.insert(piece.position, piece.entry)
         elif not _put_columns_back(entries, piece, mapped):
@@ -76,7 +73,7 @@ def put_back(place: AspectKey, value: Json, pieces: Sequence[Piece]) -> Json:
 
 
 def without_pieces(value: Json, pieces: Sequence[Piece]) -> Json:
-    """Makes a cut again, as far as its entries still stand unchanged."""
+    """Repeats a cut, for those of its entries that have not changed since."""
     result = dict(value)
     for piece in pieces:
         if piece.entry in (entries := result.get(piece.field) or []):
@@ -85,22 +82,12 @@ def without_pieces(value: Json, pieces: Sequence[Piece]) -> Json:
     return result
 
 
-def _link_fields(place: AspectKey) -> tuple[str, ...]:
-    upstream_fields, downstream_fields = EDGE_FIELDS[place.aspect]
-    return upstream_fields + downstream_fields
-
-
-def _pair(place: AspectKey, name: str, entry: Any) -> Pair:
-    other = far_end(entry)
-    return (other, place.urn) if name in EDGE_FIELDS[place.aspect][0] else (place.urn, other)
-
-
 def _mappings(entry: Json) -> Iterator[Pair]:
     return ((up, down) for down in entry.get("downstreams") or () for up in entry.get("upstreams") or ())
 
 
 def _selected(place: AspectKey, mapping: Pair, selection: Selection) -> Pair | None:
-    """The edge that takes this column edge with it. A job's belongs to its input and to its output."""
+    """The selected edge that this column edge is part of. In a job, that may be its input or its output."""
     (upstream, upstream_field), (downstream, downstream_field) = (parse_field(urn) or (urn, "") for urn in mapping)
     if (upstream_field, downstream_field) in selection.get((upstream, downstream), ()):
         return upstream, downstream
@@ -109,7 +96,7 @@ def _selected(place: AspectKey, mapping: Pair, selection: Selection) -> Pair | N
 
 
 def _removable(place: AspectKey, value: Json, selection: Selection) -> dict[Pair, Pair]:
-    """A column edge that one entry cannot lose stays in the others too, or an undo would take it for restored."""
+    """If a column edge has to stay in one entry, it stays in all. Otherwise `undo` would think it restored."""
     stale = {mapping: edge for mapping in mappings(value) if (edge := _selected(place, mapping, selection))}
     entries = [entry for entry in value.get(COLUMN_ENTRIES) or () if any(each in stale for each in _mappings(entry))]
     while staying := stale.keys() & {

@@ -9,9 +9,16 @@ from msgspec.structs import replace
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.records import RecordSet
-from datahub_lineage_ext.ledger.records.publishing import PRUNE_ENTRIES, PRUNE_RUNS, AspectKey, Entry, PruneRun
+from datahub_lineage_ext.ledger.records.publishing import (
+    PRUNE_ENTRIES,
+    PRUNE_RUNS,
+    AspectKey,
+    Entry,
+    PrunedEdge,
+    PruneRun,
+)
 from datahub_lineage_ext.prune.aspects import Cut
-from datahub_lineage_ext.publish.holds import Hold, add_holds, lift_holds
+from datahub_lineage_ext.publish.pruned import forget_pruned, remember_pruned
 
 FORMAT = 1
 
@@ -42,11 +49,11 @@ class PruneJournal:
         last = max(self.runs(), key=lambda run: run.number, default=None)
         return last if last and not last.finished else PruneRun(FORMAT, last.number + 1 if last else 1, now)
 
-    def record(self, run: PruneRun, entries: Mapping[str, Entry], holds: Iterable[Hold]) -> None:
+    def record(self, run: PruneRun, entries: Mapping[str, Entry], pruned: Iterable[PrunedEdge]) -> None:
         with self._ledger.transaction():
             self._runs.put({str(run.number): run})
             self._ledger.store(PRUNE_ENTRIES, run.number).put(entries)
-            add_holds(self._ledger, holds)
+            remember_pruned(self._ledger, pruned)
 
     def discard(self, run: PruneRun, keys: Iterable[str]) -> None:
         """For writes that are known not to have reached the catalog."""
@@ -63,7 +70,7 @@ class PruneJournal:
     def forget(self, run: PruneRun) -> None:
         """Ingestion may then publish its edges again."""
         with self._ledger.transaction():
-            lift_holds(self._ledger, {pair for entry in self.entries(run).values() for pair in entry.edges})
+            forget_pruned(self._ledger, {pair for entry in self.entries(run).values() for pair in entry.edges})
             self._ledger.store(PRUNE_ENTRIES, run.number).clear()
             self._runs.remove([str(run.number)])
 

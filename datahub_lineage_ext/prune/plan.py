@@ -3,60 +3,56 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any
 
-import msgspec
-
-from datahub_lineage_ext.audit.estate import Estate
 from datahub_lineage_ext.audit.policy import Policy
 from datahub_lineage_ext.catalog import marks
 from datahub_lineage_ext.catalog.graph import EDGE_FIELDS
 from datahub_lineage_ext.catalog.records import Catalog, Json
+from datahub_lineage_ext.graph.lineage import LineageGraph
+from datahub_lineage_ext.graph.model import PROVEN_STALE
+from datahub_lineage_ext.graph.nodes import is_long_dropped
 from datahub_lineage_ext.ledger.bulk import batches
 from datahub_lineage_ext.ledger.records.audit import Finding, LogStatus, Reconciliation
-from datahub_lineage_ext.prune.aspects import AspectKey, Pair, Selection, cut_out, links
+from datahub_lineage_ext.ledger.records.publishing import PrunedEdge
+from datahub_lineage_ext.prune.aspects import AspectKey, Pair, Selection, cut_out, stored_edges
 from datahub_lineage_ext.prune.stores import read_places
-from datahub_lineage_ext.publish.holds import Hold
 from datahub_lineage_ext.times import DAY, iso
 
-_PROVEN = ("stale.dropped", "stale.superseded", "stale.column")
 _ASPECTS = list(EDGE_FIELDS)
+_PUBLIC_FIELDS = ("id", "rule", "upstream", "downstream", "summary", "columns")
 
 
-class StaleEdge(msgspec.Struct, kw_only=True):
-    # The finding's.
-    id: str
-    rule: str
-    upstream: str
-    downstream: str
-    summary: str
-    # For stale.column: the (upstream field, downstream field) pairs that go, while the edge itself stays.
-    columns: tuple[Pair, ...] = ()
+@dataclass
+class Removal:
+    """A finding's edge. If the finding names columns, only those column edges go."""
+
+    finding: Finding
     column_edges: int = 0
     # Why it is not removed.
     reason: str | None = None
 
-    @property
-    def pair(self) -> Pair:
-        return self.upstream, self.downstream
+    def to_dict(self) -> dict[str, Any]:
+        named = {name: getattr(self.finding, name) for name in _PUBLIC_FIELDS}
+        return named | {"column_edges": self.column_edges, "reason": self.reason}
 
 
 @dataclass
 class PrunePlan:
     graph_edges: int
-    removals: dict[Pair, StaleEdge] = field(default_factory=dict)
-    kept: list[StaleEdge] = field(default_factory=list)
+    removals: dict[Pair, Removal] = field(default_factory=dict)
+    kept: list[Removal] = field(default_factory=list)
     # The aspects to rewrite, each with its edges that go and the entries that stored them when the plan was made.
     places: dict[AspectKey, dict[Pair, list[Any]]] = field(default_factory=dict)
-    holds: dict[Pair, Hold] = field(default_factory=dict)
+    # Those that the log still shows, which ingestion must not publish again.
+    logged: dict[Pair, PrunedEdge] = field(default_factory=dict)
 
     @property
     def share(self) -> float:
         return min(1.0, len(self.removals) / max(1, self.graph_edges))
 
     def selection(self, pairs: Iterable[Pair]) -> Selection:
-        return {pair: frozenset(self.removals[pair].columns) for pair in pairs if pair in self.removals}
+        return {pair: frozenset(self.removals[pair].finding.columns) for pair in pairs if pair in self.removals}
 
     def keep(self, pair: Pair, reason: str) -> None:
         if edge := self.removals.pop(pair, None):
@@ -65,16 +61,16 @@ class PrunePlan:
 
 
 def plan_prune(
-    result: Reconciliation, estate: Estate, catalog: Catalog, policy: Policy, earlier: Iterable[Finding] = ()
+    result: Reconciliation, graph: LineageGraph, catalog: Catalog, policy: Policy, earlier: Iterable[Finding] = ()
 ) -> PrunePlan:
     """What was waived among the `earlier` findings stays too."""
     plan = PrunePlan(len(result.edges))
     _choose(plan, result.findings, {finding.id: finding.waiver for finding in earlier})
-    stored = _locate(plan, estate, catalog)
-    _spare(plan, estate, {log.namespace: log for log in result.run.logs}, policy)
+    stored = _locate(plan, graph, catalog)
+    _spare(plan, graph, {log.namespace: log for log in result.run.logs}, policy)
     _count(plan, stored)
-    for pair in plan.removals.keys() & estate.evidence.edges.keys():
-        plan.holds[pair] = Hold(*pair, estate.evidence.edges[pair].last_seen, frozenset(plan.removals[pair].columns))
+    for pair, columns in plan.selection(plan.removals.keys() & graph.evidence.edges.keys()).items():
+        plan.logged[pair] = PrunedEdge(*pair, graph.evidence.edges[pair].last_seen, frozenset(columns))
     return plan
 
 
@@ -82,45 +78,34 @@ def _choose(plan: PrunePlan, findings: Iterable[Finding], waivers: Mapping[str, 
     for finding in findings:
         if finding.rule.startswith("stale.") and finding.status != "resolved":
             pair = finding.upstream, finding.downstream
-            plan.removals[pair] = _stale_edge(finding)
+            plan.removals[pair] = Removal(finding)
             if waiver := finding.waiver or waivers.get(finding.id):
                 plan.keep(pair, f"It is waived: {waiver}")
-            elif finding.rule not in _PROVEN:
+            elif finding.rule not in PROVEN_STALE:
                 plan.keep(pair, "Silence alone proves nothing.")
 
 
-def _spare(plan: PrunePlan, estate: Estate, logs: Mapping[str, LogStatus], policy: Policy) -> None:
+def _spare(plan: PrunePlan, graph: LineageGraph, logs: Mapping[str, LogStatus], policy: Policy) -> None:
     for pair, entries in (item for pairs in plan.places.values() for item in pairs.items()):
         records = [entry for entry in entries if isinstance(entry, dict)]
         if any(map(marks.is_manual_edge, records)):
             plan.keep(pair, "A person drew it.")
-        elif reason := _doubt(records, _proving_logs(pair, estate, logs), estate.now, policy):
+        elif reason := _doubt(records, _proving_logs(pair, graph, logs), graph.now, policy):
             plan.keep(pair, reason)
 
 
-def _stale_edge(finding: Finding) -> StaleEdge:
-    return StaleEdge(
-        id=finding.id,
-        rule=finding.rule,
-        upstream=finding.upstream,
-        downstream=finding.downstream,
-        summary=finding.summary,
-        columns=finding.columns,
-    )
-
-
-def _locate(plan: PrunePlan, estate: Estate, catalog: Catalog) -> dict[AspectKey, Json]:
+def _locate(plan: PrunePlan, graph: LineageGraph, catalog: Catalog) -> dict[AspectKey, Json]:
     """Either end may store an edge, and a job may store column edges between two tables."""
     by_holder = defaultdict(list)
     for pair in plan.removals:
-        for urn in {*pair, *(column.holder for column in estate.graph.column_edges.get(pair, ()))}:
+        for urn in {*pair, *(column.holder for column in graph.catalog.column_edges.get(pair, ()))}:
             by_holder[urn].append(pair)
     stored = {}
     for urns in batches(sorted(by_holder)):
         for place, record in read_places(catalog, [AspectKey(urn, name) for urn in urns for name in _ASPECTS]).items():
             value, pairs = record.aspects[place.aspect], by_holder[place.urn]
-            linked, cut = links(place, value), cut_out(place, value, plan.selection(pairs))
-            if held := {pair: linked.get(pair, []) for pair in pairs if pair in linked or pair in cut.edges}:
+            present, cut = stored_edges(place, value), cut_out(place, value, plan.selection(pairs))
+            if held := {pair: present.get(pair, []) for pair in pairs if pair in present or pair in cut.edges}:
                 plan.places[place], stored[place] = held, value
     return stored
 
@@ -138,16 +123,16 @@ def _count(plan: PrunePlan, stored: Mapping[AspectKey, Json]) -> None:
             plan.keep(pair, "It has gone already, or is one column entry with mappings that still hold.")
 
 
-def _proving_logs(pair: Pair, estate: Estate, logs: Mapping[str, LogStatus]) -> Iterator[LogStatus]:
-    """None where the proof is a soft deletion. That of a dropped table may be our own, and rest on the log."""
-    if not any(urn in estate.removed and urn not in estate.dropped for urn in pair):
-        for urn in chain.from_iterable(map(estate.tables, pair)):
-            if (table := estate.evidence.tables.get(urn)) and table.namespace in logs:
-                yield logs[table.namespace]
+def _proving_logs(pair: Pair, graph: LineageGraph, logs: Mapping[str, LogStatus]) -> Iterator[LogStatus]:
+    """The logs that the proof rests on. A soft deletion needs none, unless it may be our own, of a dropped table."""
+    ends = [graph.nodes[urn] for urn in pair]
+    if not any(node.state == "removed" and not is_long_dropped(node, graph.now) for node in ends):
+        tables = (node.table for end in ends for node in end.tables if node.table)
+        yield from (logs[table.namespace] for table in tables if table.namespace in logs)
 
 
 def _doubt(entries: list[Json], logs: Iterable[LogStatus], now: int, policy: Policy) -> str | None:
-    """The table may have been built again since its log ends. A stamp proves no edge true, but it is a warning."""
+    """Why the edge may be true again: its table may have been rebuilt after the end of the log."""
     created, written = (
         max(((entry.get(name) or {}).get("time", 0) for entry in entries for name in names), default=0)
         for names in (["created"], ["auditStamp", "lastModified"])

@@ -1,17 +1,17 @@
 """Where `prune` and `undo` read aspects and rewrite them: a server, or a metadata file laid over the catalog."""
 
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from datahub_lineage_ext.catalog.patching import COLUMN_ENTRIES, column_key, survives_plain_patch
 from datahub_lineage_ext.catalog.records import Catalog, Json, Record
 from datahub_lineage_ext.errors import LineageError
+from datahub_lineage_ext.output import Output
 from datahub_lineage_ext.prune.aspects import AspectKey
 from datahub_lineage_ext.publish import proposals
 from datahub_lineage_ext.publish.edges import LINEAGE, ColumnPath, LineageChange, lineage_proposal
 from datahub_lineage_ext.publish.proposals import Proposal
-from datahub_lineage_ext.publish.writer import NO_DESTINATION, WriteError, write_proposals
+from datahub_lineage_ext.publish.writer import Destination, WriteError, write_proposals
 
 if TYPE_CHECKING:
     from datahub.ingestion.graph.client import DataHubGraph
@@ -25,21 +25,19 @@ _NO_VERSION = {"If-Version-Match": "-1"}
 
 class Store(Protocol):
     def read(self, places: Collection[AspectKey]) -> dict[AspectKey, Json]:
-        """Those that exist, with what was written here."""
+        """The aspects that exist, including this store's own writes."""
 
     def write(self, values: Mapping[AspectKey, Json]) -> set[AspectKey]:
-        """Each must have been in the last read. Returns those refused, as one is that has changed since."""
+        """Writes aspects of the last read. Returns those that were refused, such as for having changed since."""
 
     def close(self) -> None:
         """After this, the writes are durable."""
 
 
-def open_store(catalog: Catalog, server: "DataHubGraph | None", out: str | None) -> Store:
-    if out is not None:
-        return FileStore(catalog, Path(out), on_server=server is not None)
-    if server is None:
-        raise LineageError(NO_DESTINATION)
-    return ServerStore(catalog, server)
+def open_store(catalog: Catalog, destination: Destination, *, on_server: bool) -> Store:
+    if isinstance(destination, Output):
+        return FileStore(catalog, destination, on_server=on_server)
+    return ServerStore(catalog, destination)
 
 
 def read_places(catalog: Catalog, places: Collection[AspectKey]) -> dict[AspectKey, Record]:
@@ -76,7 +74,7 @@ class ServerStore:
 
     def _send(self, changes: list[Proposal]) -> bool:
         try:
-            write_proposals(changes, self._server, None)
+            write_proposals(changes, self._server)
         except WriteError as error:
             if not error.is_refusal:
                 raise LineageError(f"DataHub could not be written to: {error.cause}") from None
@@ -85,10 +83,10 @@ class ServerStore:
 
 
 class FileStore:
-    def __init__(self, catalog: Catalog, path: Path, *, on_server: bool) -> None:
+    def __init__(self, catalog: Catalog, output: Output, *, on_server: bool) -> None:
         self.on_server = on_server
         self._catalog = catalog
-        self._path = path
+        self._output = output
         self._records: dict[AspectKey, Record] = {}
         self._written: dict[AspectKey, Json] = {}
 
@@ -98,7 +96,7 @@ class FileStore:
         return {place: self._written.get(place, self._records[place].aspects[place.aspect]) for place in stored}
 
     def assume(self, place: AspectKey, value: Json) -> None:
-        """Takes this for what the catalog holds, where an earlier file may have been loaded elsewhere."""
+        """Treats this value as the catalog's, so that the file holds the difference from it."""
         self._records[place] = self._records[place]._replace(aspects={place.aspect: value})
 
     def write(self, values: Mapping[AspectKey, Json]) -> set[AspectKey]:
@@ -106,7 +104,7 @@ class FileStore:
         return set()
 
     def close(self) -> None:
-        write_proposals([self._proposal(place, value) for place, value in self._written.items()], None, self._path)
+        write_proposals([self._proposal(place, value) for place, value in self._written.items()], self._output)
 
     def _proposal(self, place: AspectKey, value: Json) -> Proposal:
         """Metadata files seldom have versions, so without a server a patch is used wherever it can say the change."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datahub_lineage_ext.catalog.records import Json
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.ledger.bulk import batches
-from datahub_lineage_ext.prune.aspects import AspectKey, links, mappings, put_back, without_pieces
+from datahub_lineage_ext.prune.aspects import AspectKey, mappings, put_back, stored_edges, without_pieces
 from datahub_lineage_ext.prune.journal import Entry, PruneJournal, PruneRun
 from datahub_lineage_ext.prune.stores import ATTEMPTS, BATCH, FileStore, Store
 
@@ -16,7 +16,7 @@ from datahub_lineage_ext.prune.stores import ATTEMPTS, BATCH, FileStore, Store
 class Restoration:
     edges: int = 0
     column_edges: int = 0
-    # Entities whose aspect has been deleted since. Writing it would create a phantom.
+    # Entities whose aspect has been deleted since. Writing it would create an empty entity.
     missing: list[str] = field(default_factory=list)
     # Entities whose aspect DataHub would not let be rewritten.
     failed: list[str] = field(default_factory=list)
@@ -31,7 +31,7 @@ def find_run(journal: PruneJournal, number: int | None) -> PruneRun | None:
 
 
 def undo_run(run: PruneRun, store: Store, journal: PruneJournal) -> Restoration:
-    """The run stays in the journal until all of it is back. Doing a part twice adds nothing twice."""
+    """The run stays in the journal until all of it is back. Repeating an undo is safe."""
     newest_first = defaultdict(list)
     for entry in reversed(journal.entries(run).values()):
         newest_first[entry.place].append(entry)
@@ -57,13 +57,13 @@ def _restore(entries: Mapping[AspectKey, list[Entry]], store: Store, restoration
     restoration.failed += [place.urn for place in _restored(stored, entries)]
     for place, value in _restored(before, entries).items():
         now = stored.get(place, {})
-        gained = links(place, value).keys() - links(place, before[place]).keys()
-        restoration.edges += len(gained & links(place, now).keys())
+        gained = stored_edges(place, value).keys() - stored_edges(place, before[place]).keys()
+        restoration.edges += len(gained & stored_edges(place, now).keys())
         restoration.column_edges += len((mappings(value) - mappings(before[place])) & mappings(now))
 
 
 def _restored(stored: Mapping[AspectKey, Json], entries: Mapping[AspectKey, list[Entry]]) -> dict[AspectKey, Json]:
-    """Only those that lack something."""
+    """The aspects that still lack a piece, each as it should be."""
     values = dict(stored)
     for place in values:
         for entry in entries[place]:

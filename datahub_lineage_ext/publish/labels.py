@@ -17,7 +17,7 @@ EDITS, _EDITED_FIELDS = "editableSchemaMetadata", "editableSchemaFieldInfo"
 LABEL_ASPECTS = ("globalTags", "glossaryTerms", "schemaMetadata", EDITS)
 
 
-class Mark(NamedTuple):
+class AppliedLabel(NamedTuple):
     """A tag or glossary term on a dataset, or on one of its field paths."""
 
     urn: str
@@ -38,11 +38,11 @@ _LABEL_LISTS = {
 }
 
 
-def marks_on(record: Record, *, propagated: bool) -> set[Mark]:
+def labels_on(record: Record, *, propagated: bool) -> set[AppliedLabel]:
     """Those that we propagated, or all the others."""
     fields = (*record.entries("schemaMetadata", "fields"), *record.entries(EDITS, _EDITED_FIELDS))
     return {
-        Mark(record.urn, field, association[place.key])
+        AppliedLabel(record.urn, field, association[place.key])
         for field, holder in (("", record.aspects), *((field["fieldPath"], field) for field in fields))
         for place in _LABEL_LISTS.values()
         for association in holder.get(place.aspect, {}).get(place.entries) or ()
@@ -51,33 +51,33 @@ def marks_on(record: Record, *, propagated: bool) -> set[Mark]:
 
 
 def label_proposals(
-    record: Record, add: Collection[Mark], remove: Collection[Mark], *, on_server: bool
+    record: Record, add: Collection[AppliedLabel], remove: Collection[AppliedLabel], *, on_server: bool
 ) -> Iterator[Proposal]:
     """`add` must be absent from the record, and `remove` ours."""
     steps: dict[str, list[Json]] = defaultdict(list)
     keys: dict[str, dict[str, list[str]]] = {}
     edited = {field["fieldPath"]: field for field in record.entries(EDITS, _EDITED_FIELDS)}
-    for mark in sorted({*add, *remove}):
-        place = _LABEL_LISTS[entity_type(mark.label)]
-        aspect = EDITS if mark.field else place.aspect
-        within = (_EDITED_FIELDS, mark.field, place.aspect) if mark.field else ()
-        path = [*within, place.entries, mark.label]
-        if not mark.field:
+    for applied in sorted({*add, *remove}):
+        place = _LABEL_LISTS[entity_type(applied.label)]
+        aspect = EDITS if applied.field else place.aspect
+        within = (_EDITED_FIELDS, applied.field, place.aspect) if applied.field else ()
+        path = [*within, place.entries, applied.label]
+        if not applied.field:
             stored = record.entries(aspect, place.entries)
             keys[aspect] = {place.entries: [place.key]}
             # Newer servers hold a label once for each source; a patch keyed by the label alone would merge them.
             if len({association[place.key] for association in stored}) < len(stored):
                 keys[aspect][place.entries].append("attribution\u241fsource")
                 path.append("")
-        if mark in remove:
+        if applied in remove:
             steps[aspect].append(remove_step(*path))
             continue
-        if mark.field and mark.field not in edited:
-            steps[aspect].append(add_step(mark.field, _EDITED_FIELDS, mark.field, "fieldPath"))
-        holder = edited.get(mark.field, {}) if mark.field else record.aspects
+        if applied.field and applied.field not in edited:
+            steps[aspect].append(add_step(applied.field, _EDITED_FIELDS, applied.field, "fieldPath"))
+        holder = edited.get(applied.field, {}) if applied.field else record.aspects
         if place.aspect == "glossaryTerms" and place.aspect not in holder:
             steps[aspect].append(add_step({"time": 0, "actor": marks.ACTOR}, *within, "auditStamp"))
-        steps[aspect].append(add_step({place.key: mark.label, "context": marks.PROPAGATED_CONTEXT}, *path))
+        steps[aspect].append(add_step({place.key: applied.label, "context": marks.PROPAGATED_CONTEXT}, *path))
     for aspect, patch in steps.items():
         if on_server and aspect not in record.aspects:
             yield proposals.create(record.urn, aspect, apply_patch({}, patch))
@@ -94,5 +94,5 @@ def is_only_propagated(aspect: str, value: Json) -> bool:
     """Whether a dataset's aspect holds nothing but labels that we propagated."""
     fields = (value.get(_EDITED_FIELDS) or ()) if aspect == EDITS else ()
     unlabelled = any(field.keys() - {"fieldPath", "globalTags", "glossaryTerms"} for field in fields)
-    others = marks_on(Record("", {aspect: value}, {}), propagated=False)
+    others = labels_on(Record("", {aspect: value}, {}), propagated=False)
     return aspect in ("glossaryTerms", EDITS) and not unlabelled and not others

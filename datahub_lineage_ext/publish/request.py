@@ -1,7 +1,7 @@
 """What publishing is given, and what it counts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.catalog.records import Catalog
@@ -37,8 +37,10 @@ class PublishCounts:
     retractions_withheld: int = 0
 
 
-@dataclass(frozen=True)
-class PublishRequest:
+@dataclass(frozen=True, kw_only=True)
+class PublishScope:
+    """All that decides which edges may be published."""
+
     evidence: Evidence
     catalog: Catalog
     ledger: Ledger
@@ -46,7 +48,11 @@ class PublishRequest:
     config: PublishConfig
     min_confidence: float
     allows_table: Callable[[TableName], bool]
-    counts: PublishCounts
+    counts: PublishCounts = field(default_factory=PublishCounts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublishRequest(PublishScope):
     # Takes a title and a message.
     warn: Callable[[str, str], None]
     now: int

@@ -77,7 +77,7 @@ class Retraction:
         if proposal := tags.tag_proposal(record, remove=ours, on_server=self._on_server):
             self.removals.tags += len(ours)
             self.proposals.append(proposal)
-        propagated = labels.marks_on(record, propagated=True)
+        propagated = labels.labels_on(record, propagated=True)
         self.removals.tags += len(propagated)
         self.proposals += labels.label_proposals(record, (), propagated, on_server=self._on_server)
 

@@ -1,4 +1,4 @@
-"""What the evidence wants in the catalog, downstream by downstream."""
+"""Which edges may be published, downstream by downstream. Ingestion and `lineage-audit openlineage` both ask here."""
 
 import hashlib
 from collections import defaultdict
@@ -10,17 +10,18 @@ from datahub.emitter.mce_builder import make_user_urn
 
 from datahub_lineage_ext.catalog import marks
 from datahub_lineage_ext.catalog.urns import field_urn, is_storable
-from datahub_lineage_ext.evidence.model import ObservedEdge, ObservedTable
+from datahub_lineage_ext.evidence.model import ObservedColumn, ObservedEdge, ObservedTable
+from datahub_lineage_ext.ledger.records.publishing import PrunedEdge
 from datahub_lineage_ext.publish.edges import ColumnPath
-from datahub_lineage_ext.publish.holds import Hold, Pair, standing_holds, without_held_columns
-from datahub_lineage_ext.publish.request import PublishRequest
+from datahub_lineage_ext.publish.pruned import Pair, still_pruned, without_pruned_columns
+from datahub_lineage_ext.publish.request import PublishScope
 from datahub_lineage_ext.replay.statement import DENIED
 
 
 @dataclass
 class Target:
     urn: str
-    # None where only the record of what we published is left of it.
+    # None if the log no longer shows a table that we published to.
     table: ObservedTable | None = None
     # By upstream: every edge into it that holds, and those of them that are to be published.
     observed: dict[str, ObservedEdge] = field(default_factory=dict)
@@ -38,10 +39,10 @@ class Target:
         return self._queries[fingerprint]
 
 
-def find_targets(request: PublishRequest, published: Collection[str]) -> list[Target]:
+def find_targets(request: PublishScope, published: Collection[str]) -> list[Target]:
     """The downstreams that may need a change, sorted by URN."""
     evidence, key = request.evidence, request.namespace.key
-    holds = standing_holds(request)
+    pruned = still_pruned(request)
     incoming: dict[str, dict[str, ObservedEdge]] = defaultdict(dict)
     for edge in evidence.edges.values():
         incoming[edge.downstream][edge.upstream] = edge
@@ -49,34 +50,32 @@ def find_targets(request: PublishRequest, published: Collection[str]) -> list[Ta
     for urn, table in evidence.tables.items():
         if table.namespace != key or not request.allows_table(table.name):
             continue
-        target = _target(table, incoming.get(urn, {}), holds, request)
+        target = _target(table, incoming.get(urn, {}), pruned, request)
         may_retract = urn in published or table.former_upstreams or table.rejected_upstreams or table.dropped_at
         if target.deserves_dataset or target.needs_review or may_retract:
             targets.append(target)
     return sorted(targets, key=lambda target: target.urn)
 
 
-def wanted_columns(target: Target, request: PublishRequest) -> dict[ColumnPath, float]:
-    if not request.config.column_lineage:
-        return {}
+def published_columns(edge: ObservedEdge, request: PublishScope) -> list[ObservedColumn]:
+    columns = edge.columns if request.config.column_lineage else ()
+    return [column for column in columns if column.confidence > request.min_confidence]
+
+
+def wanted_columns(target: Target, request: PublishScope) -> dict[ColumnPath, float]:
     columns = {}
-    least, urn = request.min_confidence, target.urn
     for edge in target.wanted.values():
         query = target.query(edge.fingerprint)
-        for column in edge.columns:
-            if column.confidence > least:
-                score, operation = _score_and_operation(column.confidence)
-                shown_by = query if column.fingerprint == edge.fingerprint else target.query(column.fingerprint)
-                upstream = field_urn(edge.upstream, column.upstream)
-                columns[ColumnPath(operation, field_urn(urn, column.downstream), shown_by, upstream)] = score
+        for column in published_columns(edge, request):
+            score, operation = _score_and_operation(column.confidence)
+            shown_by = query if column.fingerprint == edge.fingerprint else target.query(column.fingerprint)
+            upstream = field_urn(edge.upstream, column.upstream)
+            columns[ColumnPath(operation, field_urn(target.urn, column.downstream), shown_by, upstream)] = score
     return columns
 
 
 def published_origin(edge: ObservedEdge, origins: Collection[str]) -> str | None:
-    for origin in reversed(edge.origins):
-        if origin in origins:
-            return origin
-    return None
+    return next((origin for origin in reversed(edge.origins) if origin in origins), None)
 
 
 def author(edge: ObservedEdge) -> str:
@@ -90,21 +89,21 @@ def format_confidence(confidence: float) -> str:
 
 
 def _target(
-    table: ObservedTable, observed: dict[str, ObservedEdge], holds: dict[Pair, Hold], request: PublishRequest
+    table: ObservedTable, observed: dict[str, ObservedEdge], pruned: dict[Pair, PrunedEdge], request: PublishScope
 ) -> Target:
     target = Target(table.urn, table, observed)
     counts, origins = request.counts, request.config.origins
     standing = table.dropped_at is None and is_storable(table.urn)
     for upstream, edge in sorted(observed.items()):
-        hold = holds.get((upstream, table.urn))
+        cut = pruned.get((upstream, table.urn))
         if not published_origin(edge, origins):
             counts.edges_of_other_origins += 1
         elif edge.confidence <= request.min_confidence or upstream in table.rejected_upstreams:
             counts.edges_below_min_confidence += 1
-        elif hold and hold.whole:
+        elif cut and not cut.columns:
             counts.edges_pruned += 1
         elif standing and is_storable(upstream):
-            target.wanted[upstream] = without_held_columns(edge, hold) if hold else edge
+            target.wanted[upstream] = without_pruned_columns(edge, cut) if cut else edge
         else:
             counts.edges_skipped += 1
     target.needs_review = standing and bool(table.reviews)

@@ -14,12 +14,16 @@ import yaml
 from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
-from datahub_lineage_ext.audit.prometheus import METRICS
 from datahub_lineage_ext.audit.store import latest_reconciliation, run_history
 from datahub_lineage_ext.cli.main import main
 from tests.support.datahub_server import serve_datahub
 from tests.support.estate import Estate, upsert, urn
 
+METRIC_NAMES = """
+    last_run_timestamp_seconds edges group_edges verified_ratio verified_target_ratio mean_confidence_ratio
+    coverage_ratio adhoc_ratio review_backlog findings new_findings resolved_findings waived_findings
+    log_covered_to_timestamp_seconds log_out_of_date
+"""
 DEPLOY = Path(__file__).parents[2] / "audit"
 NOW = "2025-03-04T00:00:00Z"
 MART = urn("dw.work.mart")
@@ -145,12 +149,12 @@ def test_every_format_keeps_names_as_text(estate):
     assert [row["upstream"] for row in csv.DictReader(io.StringIO(out["csv"].read_text()))] == [urn("dw.work.old"), ODD]
     assert r"cmd\|\[red\]\<b\>" in out["md"].read_text()
     families = {family.name: family.samples for family in text_string_to_metric_families(out["prom"].read_text())}
-    assert families.keys() == METRICS.keys()
+    assert {name.removeprefix("lineage_audit_") for name in families} == set(METRIC_NAMES.split())
     assert {sample.labels["rule"] for sample in families["lineage_audit_findings"] if sample.value} == {
         "ghost",
         "stale.superseded",
     }
-    assert not list(estate.folder.glob(".*.tmp"))
+    assert not list(estate.folder.glob(".draft*"))
 
 
 def test_an_overlapping_run_is_refused(estate):

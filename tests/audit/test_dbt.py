@@ -2,8 +2,11 @@ import json
 
 import pytest
 
-from datahub_lineage_ext.audit.declared import with_declared
+from datahub_lineage_ext.catalog.files import FileCatalog
+from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.errors import LineageError
+from datahub_lineage_ext.graph.dbt import read_declarations
+from tests.support.estate import upsert
 from tests.support.scene import Scene, ago, short, urn
 
 BY_DBT = {"origins": ("dbt",)}
@@ -28,6 +31,14 @@ MANIFEST = {
 EXPOSURE = "urn:li:dashboard:(dbt,exposure.shop.churn)"
 
 
+def declare(scene, manifest):
+    catalog = manifest.with_name("catalog.json")
+    catalog.write_text(json.dumps([upsert(entity, "status", {"removed": False}) for entity in scene.graph.entities]))
+    tables = CatalogTables(FileCatalog([catalog]), scene.namespace)
+    scene.dbt = read_declarations([manifest], scene.graph, tables, "snowflake")
+    return scene.joined()
+
+
 def in_catalog(scene):
     """The edges that DataHub's dbt source writes to a file."""
     scene.chain("raw", "dbt:raw", "dbt:stg", "stg", "dbt:paid", "dbt:mart", "mart")
@@ -49,7 +60,7 @@ def project(request, tmp_path):
     scene.build("mart", "stg", **BY_DBT)
     if request.param == "manifest":
         (tmp_path / "manifest.json").write_text(json.dumps(MANIFEST), "utf-8-sig")
-        scene.graph = with_declared(scene.graph, [str(tmp_path / "manifest.json")], scene.namespace)
+        declare(scene, tmp_path / "manifest.json")
     else:
         {"catalog": in_catalog, "siblings": with_siblings}[request.param](scene)
     return scene
@@ -61,7 +72,7 @@ def test_a_healthy_project_has_no_findings_and_its_edges_are_verified(project):
         ("dbt:mart", short(EXPOSURE)),
         ("dbt:p.mart", short(EXPOSURE)),
     }
-    assert project.audit().run.metrics.edges == (0 if project.graph.declared else len(project.graph.edges))
+    assert project.audit().run.metrics.edges == (0 if project.dbt else len(project.graph.edges))
 
 
 def test_an_insert_by_hand_is_undeclared_and_reaches_the_exposure(project):
@@ -126,12 +137,12 @@ def test_a_manifest_takes_the_catalogs_urns_and_leaves_the_graph_alone(tmp_path)
     for name in (stg, urn("acme.DW.MAIN.STG", env="DEV")):
         scene.entity(name)
     (tmp_path / "manifest.json").write_text(json.dumps(MANIFEST))
-    graph = with_declared(scene.graph, [str(tmp_path / "manifest.json")], scene.namespace)
+    graph = declare(scene, tmp_path / "manifest.json")
     assert set(graph.edges) == {(raw, stg), (stg, mart), (mart, EXPOSURE)}
-    assert graph.entities[EXPOSURE].type == "mlModel"
-    assert (scene.graph.edges, scene.graph.declared) == ({}, {})
+    assert graph.nodes[EXPOSURE].type == "mlModel"
+    assert scene.graph.edges == {}
     known = scene.entity("urn:li:dashboard:(dbt,shop.exposure.shop.churn)").urn
-    assert (mart, known) in with_declared(scene.graph, [str(tmp_path / "manifest.json")], scene.namespace).edges
+    assert (mart, known) in declare(scene, tmp_path / "manifest.json").edges
 
 
 @pytest.mark.parametrize(("materialization", "stale"), [("table", True), ("incremental", False)])
@@ -149,7 +160,7 @@ def test_a_bad_manifest_is_named(tmp_path, text):
     if text:
         (tmp_path / "wrong.json").write_text(text)
     with pytest.raises(LineageError, match=r"wrong\.json"):
-        with_declared(Scene().graph, [str(tmp_path / "wrong.json")], Scene().namespace)
+        declare(Scene(), tmp_path / "wrong.json")
 
 
 @pytest.mark.parametrize("spelling", ["events_*", "events_20250301", "events_yyyymmdd"])

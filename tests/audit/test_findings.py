@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datahub_lineage_ext.audit import findings, reach
-from datahub_lineage_ext.audit.estate import Estate
+from datahub_lineage_ext.audit import findings
 from datahub_lineage_ext.audit.store import latest_reconciliation, save_reconciliation
+from datahub_lineage_ext.graph import descendants
 from datahub_lineage_ext.ledger.database import open_ledger
 from tests.support.scene import NOW, Scene, ago, urn
 
@@ -58,11 +58,11 @@ def test_the_worst_come_first_with_their_owners(scene):
     scene.chain("deleted", "other")
     scene.entity("deleted", removed=True, owners=("upstream team",))
     scene.entity("dbt:t", owners=("modellers",))
-    scene.table("leaf", creator="kim")
+    scene.table("leaf", creator="KIM", origin="adhoc")
     assert [(item.downstream, item.owners) for item in scene.audit().findings] == [
         (urn("other"), ("upstream team",)),
         (urn("t"), ("modellers",)),
-        (urn("leaf"), ("kim",)),
+        (urn("leaf"), ("urn:li:corpuser:kim",)),
     ]
 
 
@@ -75,18 +75,19 @@ def test_a_long_list_is_cut_after_its_dashboards_and_still_counted(scene, monkey
 
 
 @given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11)), min_size=1, max_size=25))
-def test_cones_equal_a_plain_search(links):
+def test_descendants_equal_a_plain_search(links):
     scene = Scene()
     for upstream, downstream in links:
         scene.chain(f"t{upstream}", f"t{downstream}")
-    estate = Estate(scene.graph, scene.evidence, NOW)
-    with mock.patch.multiple(reach, _STARTS_PER_PASS=4, _TARGETS_PER_BLOCK=5):
-        cones = reach.Reach(estate, list(scene.graph.edges)).cones(estate.urns[::2], estate.urns, 7)
-    for start in estate.urns[::2]:
+    graph = scene.joined()
+    nodes = list(graph.nodes.values())
+    with mock.patch.multiple(descendants, _STARTS_PER_PASS=4, _TARGETS_PER_BLOCK=5):
+        found = graph.reachability.descendants(nodes[::2], nodes, 7)
+    for start in (node.urn for node in nodes[::2]):
         below = {start}
         for _ in links:
             below |= {downstream for upstream, downstream in scene.graph.edges if upstream in below}
-        assert cones[start] == (tuple(sorted(below - {start})[:7]), len(below) - 1)
+        assert found[graph.nodes[start]] == (tuple(sorted(below - {start})[:7]), len(below) - 1)
 
 
 def test_a_cycle_takes_two_tables():

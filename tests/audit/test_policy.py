@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from datahub_lineage_ext.audit.fault import DEFAULT_SEVERITIES
 from datahub_lineage_ext.audit.policy import Policy, read_policy
+from datahub_lineage_ext.audit.rules import all_rules
 from datahub_lineage_ext.errors import LineageError
 
 SHIPPED = Path(__file__).parents[2] / "audit" / "policy.yml"
@@ -20,7 +20,8 @@ def read(tmp_path):
 
 
 def test_the_shipped_policy_states_the_defaults():
-    assert read_policy(SHIPPED) == Policy(rules=DEFAULT_SEVERITIES)
+    shipped = read_policy(SHIPPED)
+    assert shipped == Policy(rules={name: all_rules()[name].severity for name in shipped.rules})
 
 
 def test_its_commented_examples_are_valid_and_show_every_key(read):

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from datahub_lineage_ext.audit import notices
+from datahub_lineage_ext.audit import publishing
 from datahub_lineage_ext.publish import writer
 from tests.support.datahub_server import serve_datahub
 from tests.support.estate import Estate, urn
@@ -218,7 +218,7 @@ def test_another_ledgers_notices_stay(hub, estate, tmp_path_factory):
 
 
 def test_a_flood_of_incidents_is_spread_over_runs(hub, estate, monkeypatch):
-    monkeypatch.setattr(notices, "_MOST_RAISED", 2)
+    monkeypatch.setattr(publishing, "_MOST_RAISED", 2)
     assert "incidents raised 2 (1 more wait for the next run)" in publish(estate).stderr
     assert_settled(hub, estate, SHOWN, 5)
 

@@ -1,6 +1,5 @@
 import pytest
 
-from datahub_lineage_ext.audit.staleness import proven_stale
 from datahub_lineage_ext.evidence.model import ObservedColumn
 from tests.support.scene import NOW, Scene, ago, urn
 
@@ -18,7 +17,7 @@ def scene():
 
 def test_a_rebuild_that_leaves_an_upstream_out_supersedes_it(scene):
     assert scene.found() == SUPERSEDED
-    assert proven_stale(scene.graph, scene.evidence, NOW) == {(urn("old"), urn("t")): "stale.superseded"}
+    assert scene.joined().edges[urn("old"), urn("t")].stale == "stale.superseded"
 
 
 @pytest.mark.parametrize(
@@ -142,7 +141,6 @@ def test_an_edge_gets_the_first_rule_that_applies(scene):
     assert scene.found() == [("stale.dropped", "old", "t")]
     del scene.graph.entities[urn("old")]
     assert scene.found() == [("ghost", "old", "t")]
-    assert proven_stale(scene.graph, scene.evidence, NOW) == {}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from datahub_lineage_ext.catalog import marks
 from datahub_lineage_ext.catalog.connect import connect_server, open_catalog
 from datahub_lineage_ext.catalog.graph import read_graph
-from datahub_lineage_ext.catalog.graph_model import ColumnEdge
+from datahub_lineage_ext.catalog.graph_model import CatalogColumn
 from datahub_lineage_ext.catalog.urns import dataset_urn, field_urn
 from datahub_lineage_ext.errors import LineageError
 from tests.support.datahub_server import serve_datahub
@@ -121,8 +121,8 @@ def test_who_wrote_an_edge(graph):
 
 def test_column_edges(graph):
     assert graph.column_edges == {
-        (A, T): [ColumnEdge(A, "f(x)", T, name, 0.9, T, True) for name in "pq"],
-        (A, B): [ColumnEdge(A, "x", B, "y", 1.0, JOB, False)],
+        (A, T): [CatalogColumn(A, "f(x)", T, name, 0.9, T, True) for name in "pq"],
+        (A, B): [CatalogColumn(A, "x", B, "y", 1.0, JOB, False)],
     }
 
 

@@ -6,8 +6,11 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
+from datahub_lineage_ext.catalog.graph_model import CatalogGraph
 from datahub_lineage_ext.confidence import describe
 from datahub_lineage_ext.dashboard.inputs import Limits, PageInputs
+from datahub_lineage_ext.evidence.model import Evidence
+from datahub_lineage_ext.graph.join import join
 from datahub_lineage_ext.ledger.records.audit import (
     AdhocTable,
     AuditedEdge,
@@ -138,7 +141,7 @@ def test_a_hub_in_a_cycle_is_drawn_in_part_and_listed_in_full(show):
     edges = [AuditedEdge(upstream=a, downstream=b, freshness="verified") for a, b in pairs]
     edges[-1].rules = ("ghost",)
     result = Reconciliation(run=shop().reconciliation.run, nodes=nodes, edges=edges)
-    page = show(PageInputs(result), lineage(nodes[0].urn))
+    page = show(PageInputs(result, shop().graph), lineage(nodes[0].urn))
     expect(page.locator(".note")).to_contain_text("28 more edges")
     expect(page.locator(".current .undrawn")).to_have_text("+28")
     expect(page.get_by_role("link", name="d.s.t40 (table, PROD)")).to_be_visible()
@@ -191,7 +194,9 @@ def test_on_a_large_estate_one_cause_is_one_thing_to_fix_and_news_is_not_cut(sho
 
 
 def test_every_view_of_an_empty_catalog_says_what_is_missing(show):
-    page = show(PageInputs(Reconciliation(run=AuditRun(time=now(), metrics=Metrics()))))
+    page = show(
+        PageInputs(Reconciliation(run=AuditRun(time=now(), metrics=Metrics())), join(CatalogGraph(), Evidence(), now()))
+    )
     advice = {
         "Overview": "The catalog has no edges",
         "Findings": "No findings",

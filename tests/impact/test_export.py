@@ -11,9 +11,8 @@ from tests.support.small_graph import ODD, urn
 
 
 def test_rows_hold_scores_for_observed_edges_only(graph):
-    out = io.StringIO()
-    export.write_json_lines(export.edge_rows(graph.joined()), out)
-    rows = {(row["upstream"], row["downstream"]): row for row in map(json.loads, out.getvalue().splitlines())}
+    lines = export.Export(graph.joined(), columns=False).jsonl()
+    rows = {(row["upstream"], row["downstream"]): row for row in map(json.loads, lines)}
     assert len(rows) == 5
     mined, declared = rows[urn("a"), urn("b")], rows[urn("b"), urn("chart:c")]
     assert (mined["confidence"], mined["via"], mined["in_catalog"], mined["in_ledger"]) == (0.99, "TMP", False, True)
@@ -32,25 +31,16 @@ def test_column_rows_include_uses_and_what_jobs_state(graph):
 
 def test_odd_names_survive_every_format_and_run_in_no_spreadsheet(graph, tmp_path):
     graph.catalog.entities[urn("chart:c")].name = ODD
-    joined = graph.joined()
-    fields, rows = export.EdgeRow._fields, list(export.edge_rows(joined))
+    exported = export.Export(graph.joined(), columns=False)
+    assert f"'{ODD}" in [row["downstream_name"] for row in csv.DictReader(io.StringIO("".join(exported.csv())))]
 
-    out = io.StringIO()
-    export.write_csv(fields, rows, out)
-    assert f"'{ODD}" in [row["downstream_name"] for row in csv.DictReader(io.StringIO(out.getvalue()))]
-
-    with (tmp_path / "g.graphml").open("w", encoding="utf-8") as file:
-        export.write_graphml(joined, fields, rows, file)
+    (tmp_path / "g.graphml").write_text("".join(exported.graphml()), "utf-8")
     assert ODD.replace("\x07", "\ufffd") in ElementTree.parse(tmp_path / "g.graphml").getroot().itertext()
     [read] = rustworkx.read_graphml(str(tmp_path / "g.graphml"))
     assert (read.num_nodes(), read.num_edges()) == (6, 5)
     assert {edge.get("confidence") for edge in read.edges()} == {None, 0.6, 0.99}
 
-    export.write_neo4j(joined, fields, rows, tmp_path)
-    nodes, links = (
-        list(csv.DictReader(io.StringIO((tmp_path / name).read_text("utf-8"))))
-        for name in ("nodes.csv", "relationships.csv")
-    )
+    nodes, links = (list(csv.DictReader(lines)) for lines in exported.neo4j())
     assert {node["urn:ID"] for node in nodes} == {link[end] for link in links for end in (":START_ID", ":END_ID")}
     # The importer refuses a line break in a field, unless told to expect one.
     assert ODD.replace("\n", " ") in [node["name"] for node in nodes]
@@ -85,4 +75,4 @@ def test_the_command_writes_each_format(tmp_path, hub):
     exported("--format", "neo4j", "--out", tmp_path / "neo4j")
     assert (tmp_path / "neo4j" / "relationships.csv").read_text("utf-8").startswith(":TYPE,:START_ID,:END_ID,")
     assert "needs --out" in site.refusal("export", "--format", "neo4j")
-    assert "No such file" in site.refusal("export", "--out", tmp_path / "absent" / "edges.csv")
+    assert "folder does not exist" in site.refusal("export", "--out", tmp_path / "absent" / "edges.csv")

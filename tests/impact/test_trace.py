@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from datahub_lineage_ext.publish.labels import LABEL_ASPECTS, marks_on
+from datahub_lineage_ext.publish.labels import LABEL_ASPECTS, labels_on
 from tests.support.estate import upsert
 from tests.support.questions import STAMP, Site, fed, owned, short, table
 
@@ -38,7 +38,7 @@ def copies(site, tag="pii:email"):
 def carriers(site, label=TAG):
     with site.workspace() as workspace:
         records = workspace.catalog.scan(["dataset"], LABEL_ASPECTS)
-        marks = [mark for record in records for ours in (True, False) for mark in marks_on(record, propagated=ours)]
+        marks = [mark for record in records for ours in (True, False) for mark in labels_on(record, propagated=ours)]
     return {f"{short(mark.urn)}.{mark.field}" for mark in marks if mark.label == label}
 
 

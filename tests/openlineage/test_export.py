@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tests.support.estate import Estate
+from tests.support.estate import Estate, upsert, urn
 from tests.support.openlineage import KAFKA, SNOWFLAKE, completed, dataset, ingest_events
 from tests.support.openlineage_schemas import faults_of
 
@@ -181,3 +181,19 @@ def test_reading_the_export_gives_the_same_lineage_and_is_not_sent_back(estate, 
     other.log("insert into copy select id from raw.orders").ingest()
     sent = parsed(other.audit("openlineage").stdout)
     assert [[source["name"] for source in each["inputs"]] for each in sent] == [["DW.RAW.ORDERS"]] * 2
+
+
+def test_what_prune_removed_is_not_sent(tmp_path):
+    estate = Estate(tmp_path / "estate", SCHEMAS)
+    estate.log("create table big as select o.amount, r.reason from raw.orders o, raw.refunds r").ingest()
+
+    def inputs():
+        assert estate.audit("openlineage", "--out", tmp_path / "events.jsonl").exit_code == 0
+        return [each["name"] for each in parsed((tmp_path / "events.jsonl").read_text())[-1]["inputs"]]
+
+    estate.add_to_catalog([upsert(urn("dw.raw.refunds"), "status", {"removed": True})])
+    assert inputs() == ["DW.RAW.ORDERS", "DW.RAW.REFUNDS"]
+    assert estate.audit("prune", "--apply", "--max-share", 1, "--out", tmp_path / "pruned.json").exit_code == 0
+    assert inputs() == ["DW.RAW.ORDERS"]
+    assert estate.audit("undo", "--out", tmp_path / "undone.json").exit_code == 0
+    assert inputs() == ["DW.RAW.ORDERS", "DW.RAW.REFUNDS"]

@@ -5,7 +5,7 @@ import json
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from datahub_lineage_ext.prune.aspects import AspectKey, cut_out, links, mappings, put_back
+from datahub_lineage_ext.prune.aspects import AspectKey, cut_out, mappings, put_back, stored_edges
 from tests.support.pruning import CHART, aspects, edge, lineage, mapping, table
 
 STALE = aspects(stale=True)
@@ -65,7 +65,7 @@ def test_a_cut_takes_only_what_is_chosen_and_goes_back_exactly(upstreams, column
     cut = cut_out(place, value, {(table(name), urn): pairs for name, pairs in chosen.items()})
 
     whole = {name for name, pairs in chosen.items() if not pairs}
-    assert links(place, cut.value).keys() == {(table(name), urn) for name in set(upstreams) - whole}
+    assert stored_edges(place, cut.value).keys() == {(table(name), urn) for name in set(upstreams) - whole}
     every = [(up, down) for up in "xy" for down in "xy"]
     stale = {
         name: mappings({"fineGrainedLineages": [mapping(f"{name}.{up}", f"t.{down}") for up, down in pairs or every]})

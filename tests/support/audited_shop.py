@@ -1,8 +1,9 @@
 """A small reconciliation, written out by hand, for the dashboard's tests."""
 
-from datahub_lineage_ext.catalog.graph_model import CatalogGraph, ColumnEdge, Entity
+from datahub_lineage_ext.catalog.graph_model import CatalogColumn, CatalogGraph, Entity
 from datahub_lineage_ext.dashboard.inputs import Limits, PageInputs
 from datahub_lineage_ext.evidence.model import Evidence, ObservedColumn, ObservedEdge, ReviewItem
+from datahub_lineage_ext.graph.join import join
 from datahub_lineage_ext.ledger.records import audit as model
 from datahub_lineage_ext.times import DAY, now
 
@@ -49,16 +50,16 @@ def shop(*, name="sandbox.maya.forecast", sql=SQL, limits=Limits()):  # noqa: B0
     )
     earlier = model.AuditRun(time=time - 7 * DAY, metrics=model.Metrics(verified_share=0.5, open_findings=4))
     graph = CatalogGraph(
-        entities={DBT_ORDERS: Entity(urn=DBT_ORDERS, type="dataset", name="dw.marts.orders", siblings=(ORDERS,))},
+        entities={node.urn: Entity(urn=node.urn, type=node.type, name=node.name) for node in nodes},
         column_edges={
             (RAW, DBT_ORDERS): [
-                ColumnEdge(RAW, "amount", DBT_ORDERS, "total"),
-                ColumnEdge(RAW, "id", DBT_ORDERS, "id"),
+                CatalogColumn(RAW, "amount", DBT_ORDERS, "total"),
+                CatalogColumn(RAW, "id", DBT_ORDERS, "id"),
             ],
-            (ORDERS, KPIS): [ColumnEdge(ORDERS, "total", KPIS, "revenue")],
+            (ORDERS, KPIS): [CatalogColumn(ORDERS, "total", KPIS, "revenue")],
         },
     )
-    return PageInputs(result, [earlier, result.run], _evidence(time, name, sql), graph, limits)
+    return PageInputs(result, join(graph, _evidence(time, name, sql), time), [earlier, result.run], limits)
 
 
 def _run(time, name):

@@ -2,10 +2,11 @@
 
 from datahub_lineage_ext.audit.policy import Policy
 from datahub_lineage_ext.audit.reconcile import reconcile
-from datahub_lineage_ext.catalog.graph_model import CatalogGraph, ColumnEdge, Edge, Entity
+from datahub_lineage_ext.catalog.graph_model import CatalogColumn, CatalogEdge, CatalogGraph, Entity
 from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.catalog.urns import dataset_urn, display_name, entity_type, parse_dataset
 from datahub_lineage_ext.evidence.model import Evidence, LogCoverage, ObservedEdge, ObservedTable
+from datahub_lineage_ext.graph.join import join
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.times import DAY
 
@@ -35,7 +36,7 @@ class Scene:
     def __init__(self, periods=((400, 0),), **namespace):
         self.namespace = Namespace(platform="snowflake", **namespace)
         log = LogCoverage(namespace=self.namespace, periods=tuple((ago(start), ago(end)) for start, end in periods))
-        self.graph = CatalogGraph()
+        self.graph, self.dbt = CatalogGraph(), None
         self.evidence = Evidence(logs={self.namespace.key: log})
 
     def entity(self, name, **fields):
@@ -49,10 +50,10 @@ class Scene:
         for name in set(names) - set(ghosts):
             self.entity(name)
         for pair in zip(map(urn, names), map(urn, names[1:]), strict=False):
-            self.graph.edges[pair] = Edge(upstream=pair[0], downstream=pair[1], **fields)
+            self.graph.edges[pair] = CatalogEdge(**fields)
 
     def column(self, upstream, upstream_field, downstream, downstream_field):
-        column = ColumnEdge(urn(upstream), upstream_field, urn(downstream), downstream_field, holder=urn(downstream))
+        column = CatalogColumn(urn(upstream), upstream_field, urn(downstream), downstream_field, holder=urn(downstream))
         self.graph.column_edges.setdefault((column.upstream, column.downstream), []).append(column)
 
     def table(self, name, **fields):
@@ -82,8 +83,11 @@ class Scene:
         table = self.load(name, *sources, days=days, **fields)
         return _update(table, {"rebuilt_at": ago(min(days)), "created_at": ago(max(days)), "understood": True})
 
+    def joined(self, now=NOW):
+        return join(self.graph, self.evidence, now, self.dbt)
+
     def audit(self, previous=(), now=NOW, **policy):
-        return reconcile(self.graph, self.evidence, Policy(**policy), previous, now)
+        return reconcile(self.joined(now), Policy(**policy), previous)
 
     def found(self, **arguments):
         """As (rule, upstream, downstream), in the short names."""

@@ -2,13 +2,13 @@
 
 from itertools import pairwise
 
-from datahub_lineage_ext.catalog.graph_model import CatalogGraph, ColumnEdge, Edge, Entity
+from datahub_lineage_ext.catalog.graph_model import CatalogColumn, CatalogEdge, CatalogGraph, Entity
 from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.catalog.urns import dataset_urn, entity_type, parse_dataset
 from datahub_lineage_ext.evidence.model import Evidence, LogCoverage, ObservedColumn, ObservedEdge, ObservedTable
+from datahub_lineage_ext.graph.column_walk import WalkOptions
+from datahub_lineage_ext.graph.join import join
 from datahub_lineage_ext.impact.answer import find_impact
-from datahub_lineage_ext.impact.graph import LineageGraph
-from datahub_lineage_ext.impact.walk import WalkOptions
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.times import DAY
 
@@ -57,9 +57,9 @@ class SmallGraph:
                 self.entity(name)
         ends = [urn(name) for name in chain]
         for pair in pairwise(ends):
-            self.catalog.edges[pair] = Edge(upstream=pair[0], downstream=pair[1], **fields)
+            self.catalog.edges[pair] = CatalogEdge(**fields)
         for source, target in _pairs(columns):
-            column = ColumnEdge(ends[0], source, ends[-1], target, 1.0, urn(holder or chain[-1]), "ours" in fields)
+            column = CatalogColumn(ends[0], source, ends[-1], target, 1.0, urn(holder or chain[-1]), "ours" in fields)
             self.catalog.column_edges.setdefault((ends[0], ends[-1]), []).append(column)
 
     def table(self, name, **fields):
@@ -83,7 +83,8 @@ class SmallGraph:
         )
 
     def joined(self, as_of=None):
-        return LineageGraph(self.catalog, self.evidence, NOW, as_of)
+        return join(self.catalog, self.evidence, NOW, as_of=as_of)
 
     def impact(self, name, column=None, as_of=None, **options):
-        return find_impact(self.joined(as_of), urn(name), column, WalkOptions(**options))
+        graph = self.joined(as_of)
+        return find_impact(graph, graph.nodes[urn(name)], column, WalkOptions(**options))

@@ -25,6 +25,7 @@ for (const id of data.dbt) nodes[id].dbt = true;
 for (const table of data.adhoc) nodes[table.node].adhoc = true;
 
 const nodeByUrn = (urn) => nodes.find((node) => node.urn === urn);
+const ruleTitle = (rule) => data.titles[rule] ?? sentence(rule);
 const needsAction = (finding) => finding.status !== "resolved" && !finding.waiver;
 const openFindings = data.findings.filter(needsAction);
 const isConsumer = (node) => node.type === "dashboard" || node.type === "mlModel";

@@ -12,19 +12,6 @@ const FRESHNESS = {
 };
 const EDGE_STATES = { ...FRESHNESS, absent: { label: "Not in DataHub" } };
 
-const RULES = {
-  ghost: "Asset never ingested",
-  "stale.dropped": "Table was dropped",
-  "stale.superseded": "Source is no longer read",
-  "stale.column": "Column is gone",
-  "stale.silent": "Job went silent",
-  "env.mixing": "Non-production feeds production",
-  "drift.undeclared": "Not declared in dbt",
-  "drift.unobserved": "Declared but never seen",
-  cycle: "Tables feed each other",
-  unread: "Built but never read",
-};
-
 const REVIEW_REASONS = {
   dynamic_sql: "Dynamic SQL",
   text_cut: "The log cut the text",
@@ -37,7 +24,6 @@ const REVIEW_REASONS = {
 
 const TYPES = { dataset: "table", dataJob: "job", mlFeature: "ML feature", mlPrimaryKey: "ML key", mlModel: "ML model", mlModelGroup: "ML model group" };
 
-const ruleTitle = (rule) => RULES[rule] ?? sentence(rule);
 const reviewTitle = (reason) => REVIEW_REASONS[reason] ?? sentence(reason);
 const typeName = (type) => TYPES[type] ?? type;
 const sentence = (code) => code.charAt(0).toUpperCase() + code.slice(1).replace(/[._]/g, " ");

@@ -1,12 +1,13 @@
 """The result of one reconciliation. Every rendering reads it, and the ledger stores it."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
 from datahub_lineage_ext.ledger.records import RecordSet
 
 Severity = Literal["info", "warning", "error"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 # verified: evidence in the window. overdue: its rhythm called for some. not_due: a log covers it, and nothing
 # was expected. unverifiable: no log that we have could show it.
 Freshness = Literal["verified", "overdue", "not_due", "unverifiable"]
@@ -37,6 +38,9 @@ class Finding(msgspec.Struct, kw_only=True):
     resolved_at: int | None = None
     # The policy's reason, while a waiver holds.
     waiver: str | None = None
+
+    def at_least(self, severity: Severity) -> bool:
+        return SEVERITIES.index(self.severity) >= SEVERITIES.index(severity)
 
 
 class EdgeCounts(msgspec.Struct, kw_only=True):
@@ -131,6 +135,14 @@ class Reconciliation(msgspec.Struct, kw_only=True):
     edges: list[AuditedEdge] = []
     adhoc_tables: list[AdhocTable] = []
 
+    @property
+    def active(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status != "resolved" and finding.waiver is None]
+
+    @property
+    def waived(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status != "resolved" and finding.waiver is not None]
+
 
 AUDIT_RUNS = RecordSet("audit.runs", AuditRun)  # by time
 LATEST_RUN = RecordSet("audit.latest", AuditRun)
@@ -140,4 +152,4 @@ LATEST_NODES = RecordSet("audit.latest.nodes", list[AuditedNode])
 LATEST_EDGES = RecordSet("audit.latest.edges", list[AuditedEdge])
 LATEST_ADHOC_TABLES = RecordSet("audit.latest.adhoc_tables", list[AdhocTable])
 ALERTED = RecordSet("audit.alerted", list[str])
-SHOWN = RecordSet("audit.shown", list[str])
+SHOWN = RecordSet("audit.shown", list[str])  # by entity: the tags, incidents and assertion that we may have given it

@@ -54,8 +54,20 @@ class Entry(Struct):
     pieces: list[Piece]
 
 
+class PrunedEdge(Struct, frozen=True):
+    """An edge that `prune` removed though the log still shows it."""
+
+    upstream: str
+    downstream: str
+    # When the log had last shown it.
+    last_seen: int
+    # The (upstream field, downstream field) pairs that went; none where the whole edge did.
+    columns: frozenset[tuple[str, str]] = frozenset()
+
+
 PUBLISHED = RecordSet("claims/{}", Published)  # by downstream URN
 FIRST_PUBLISHED = RecordSet("first_published", int)  # a time, by namespace key
 QUERIES_MASKED = RecordSet("queries_masked", str)  # the code version that last checked them, by namespace key
+PRUNED_EDGES = RecordSet("prune.holds", PrunedEdge)  # by upstream and downstream, with a space between
 PRUNE_RUNS = RecordSet("prune.runs", PruneRun)  # by number
 PRUNE_ENTRIES = RecordSet("prune.journal/{}", Entry)  # in the order of writing

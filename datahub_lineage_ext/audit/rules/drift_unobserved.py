@@ -1,0 +1,33 @@
+"""Edges that dbt declares, and that none of the table's builds in the log shows."""
+
+from collections.abc import Iterator
+
+from datahub_lineage_ext.audit.rule import Audit, Violation
+from datahub_lineage_ext.audit.rules import drift_undeclared
+from datahub_lineage_ext.graph.model import LIKELY
+from datahub_lineage_ext.graph.sources import LoggedSources, log_could_show
+from datahub_lineage_ext.wording import listing
+
+NAME = "drift.unobserved"
+SEVERITY = "warning"
+TITLE = "Declared but never seen"
+TAG = drift_undeclared.TAG
+FIX = "Remove the unused ref() or source(), or ingest the dbt project that is really deployed."
+COVERS_SIBLINGS = True
+
+
+def check(audit: Audit) -> Iterator[Violation]:
+    for node, declared in audit.graph.declared.items():
+        read = {source: seen for source, seen in node.logged.items() if seen.first_seen <= audit.graph.now}
+        if not (read and (table := node.table) and node.state == "live"):
+            continue
+        unseen = [each for each in declared - read.keys() if not each.gone and each.urn not in table.former_upstreams]
+        # An incremental model may never be rebuilt within the log.
+        by_dbt = any("dbt" in seen.origins and seen.confidence > LIKELY for seen in read.values())
+        if unseen and (table.understood or (by_dbt and table.rebuilt_at is None and not table.reviews)):
+            sources = LoggedSources(node, audit.graph.nodes)
+            evidence = [f"The builds in the log read {listing(sorted(source.name for source in read))}."]
+            for source in unseen:
+                if log_could_show(source, node) and not sources.may_include(source):
+                    summary = f"dbt declares that {node.name} reads {source.name}, but no build does."
+                    yield Violation(source, node, summary, evidence)

@@ -1,0 +1,53 @@
+"""Edges that used to recur, and have missed several runs."""
+
+from collections.abc import Iterator
+
+from datahub_lineage_ext.audit.freshness import GRACE
+from datahub_lineage_ext.audit.rule import Audit, Violation
+from datahub_lineage_ext.audit.rules import stale_dropped
+from datahub_lineage_ext.times import DAY, iso
+
+NAME = "stale.silent"
+SEVERITY = "warning"
+TITLE = "Job went silent"
+TAG = stale_dropped.TAG
+FIX = "Restart the job that loaded it, or retire the table if it was meant to stop."
+PRECEDENCE = 5
+
+# An edge is overdue after its longest gap, and silent after this many.
+_GAPS_FOR_SILENCE = 2.5
+# A nightly job may pause for a week of holidays.
+_LEAST_SILENCE = 7 * DAY
+
+
+def check(audit: Audit) -> Iterator[Violation]:
+    reviews = sorted(audit.graph.evidence.reviews, key=lambda item: item.last_seen)
+    last_review = {target: item.last_seen for item in reviews for target in item.targets}
+    untargeted = [item for item in reviews if not item.targets and item.count > 1]
+    for each in audit.verifications:
+        edge, seen, last, gap = each.edge, each.observed, each.last_verified, each.usual_gap
+        # A job's own edges are left to its tables'.
+        if not (seen and last and gap and edge.upstream.is_dataset and edge.downstream.is_dataset):
+            continue
+        many_a_day = seen.count > 2 * ((seen.last_seen - seen.first_seen) // DAY + 1)
+        if each.silence <= max(_GAPS_FOR_SILENCE * gap + GRACE, 0 if many_a_day else _LEAST_SILENCE):
+            continue
+        # The job may still run as a statement that waits for review. One whose target is unknown may be this job
+        # if the same user began it when the next run was due.
+        successors = (item for item in untargeted if item.user == seen.user)
+        if last_review.get(seen.downstream, 0) > last or any(
+            0 < s.first_seen - last <= gap + GRACE for s in successors
+        ):
+            continue
+        ago = _days(audit.graph.now - last)
+        summary = f"{edge.downstream.name} has not been loaded from {edge.upstream.name} for {ago}."
+        evidence = (
+            f"It used to run at least every {_days(gap)}, and was last seen at {iso(last)}.",
+            f"The log covers {_days(each.silence)} since then.",
+        )
+        yield Violation(edge.upstream, edge.downstream, summary, evidence)
+
+
+def _days(duration: int) -> str:
+    days = round(duration / DAY)
+    return "day" if days == 1 else f"{days} days"

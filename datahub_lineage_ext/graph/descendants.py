@@ -1,0 +1,98 @@
+"""What lies downstream, for thousands of starts at once. Siblings count as one node."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
+from functools import cache
+from itertools import islice
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+import rustworkx
+
+from datahub_lineage_ext.graph.model import Edge, Node
+from datahub_lineage_ext.ledger.bulk import batches
+from datahub_lineage_ext.traversal import walk
+
+# Each node holds a bit for this many starts at a time, which bounds memory at 1 kB a node.
+_STARTS_PER_PASS = 8192
+_TARGETS_PER_BLOCK = 1024
+_NUMBER = attrgetter("number")
+
+
+class Descendants(NamedTuple):
+    # The URNs of the first of them.
+    listed: tuple[str, ...]
+    total: int
+
+
+class Reachability:
+    """Starts often share their descendants, so one pass over the whole graph replaces a search from each."""
+
+    def __init__(self, nodes: Sequence[Node], follows: Callable[[Edge], bool]) -> None:
+        self._edges = [edge for node in nodes for edge in node.outgoing if follows(edge)]
+        self._below = cache(lambda node: sorted([e.downstream for e in node.outgoing if follows(e)], key=_NUMBER))
+        pairs = [(edge.upstream.asset.number, edge.downstream.asset.number) for edge in self._edges]
+        components = rustworkx.strongly_connected_components(_digraph(len(nodes), pairs))
+        component_of = {number: position for position, members in enumerate(components) for number in members}
+        # By node number.
+        self._component = [component_of[node.asset.number] for node in nodes]
+        between = ((self._component[start], self._component[end]) for start, end in pairs)
+        self._dag = _digraph(len(components), [pair for pair in between if pair[0] != pair[1]])
+
+    def cycles(self) -> list[list[Edge]]:
+        """The edges of each set of nodes that all feed one another."""
+        found = defaultdict(list)
+        # Without a cycle, each node is a component of its own.
+        for edge in self._edges if len(self._dag) < len(self._component) else ():
+            component = self._component[edge.upstream.number]
+            if component == self._component[edge.downstream.number] and not edge.joins_siblings:
+                found[component].append(edge)
+        return list(found.values())
+
+    def descendants(self, starts: Collection[Node], targets: Sequence[Node], limit: int) -> dict[Node, Descendants]:
+        """For each start, how many of the targets lie below it, and the first `limit` of them in the given order."""
+        found: dict[Node, Descendants] = {}
+        for batch in batches(starts, _STARTS_PER_PASS):
+            listed: list[list[str]] = [[] for _ in batch]
+            totals = np.zeros(len(batch), np.int64)
+            for block, is_below in self._blocks(batch, targets):
+                counts = is_below.sum(axis=0, dtype=np.uint16)
+                for column in np.flatnonzero((totals < limit) & (counts > 0)).tolist():
+                    rows = np.flatnonzero(is_below[:, column])[: limit - len(listed[column])]
+                    listed[column] += [block[row].urn for row in rows.tolist()]
+                totals += counts
+            found.update(zip(batch, map(Descendants, map(tuple, listed), totals.tolist()), strict=True))
+        return found
+
+    def paths(self, start: Node, targets: Set[str], max_visits: int) -> Iterator[list[str]]:
+        """A shortest path to each target, nearest first, as far as so many visits lead."""
+        came_from: dict[Node, Node | None] = {}
+        search = walk([start], lambda node: (*self._below(node)[:max_visits], *node.siblings), came_from)
+        for end in islice((node for node in islice(search, max_visits + 1) if node.urn in targets), len(targets)):
+            yield [node.urn for node in walk([end], lambda node: filter(None, [came_from[node]]))][::-1]
+
+    def _blocks(self, starts: Sequence[Node], targets: Sequence[Node]) -> Iterator[tuple[list[Node], np.ndarray]]:
+        """Some targets at a time, with a row for each and a column for each start: 1 where it lies below that."""
+        above, component = [0] * len(self._dag), self._component
+        excluded: dict[Node, int] = defaultdict(int)
+        for position, start in enumerate(starts):
+            above[component[start.number]] |= 1 << position
+            # A node's siblings are not below it, except a table that the catalog draws below its dbt node.
+            for node in {start, *set(start.siblings).difference(start.stated_downstreams())}:
+                excluded[node] |= 1 << position
+        for number in rustworkx.topological_sort(self._dag):
+            for successor in self._dag.successor_indices(number) if above[number] else ():
+                above[successor] |= above[number]
+        width = len(starts) // 8 + 1
+        for block in batches((node for node in targets if above[component[node.number]]), _TARGETS_PER_BLOCK):
+            rows = ((above[component[node.number]] ^ excluded.get(node, 0)).to_bytes(width, "little") for node in block)
+            packed = np.frombuffer(b"".join(rows), np.uint8).reshape(len(block), width)
+            yield block, np.unpackbits(packed, axis=1, count=len(starts), bitorder="little")
+
+
+def _digraph(size: int, pairs: list[tuple[int, int]]) -> rustworkx.PyDiGraph:
+    graph: rustworkx.PyDiGraph = rustworkx.PyDiGraph()
+    graph.add_nodes_from([None] * size)
+    graph.add_edges_from_no_data(pairs)
+    return graph

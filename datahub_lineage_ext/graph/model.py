@@ -1,0 +1,136 @@
+"""The graph's node, table edge and column edge. Edges point the way data flows."""
+
+from collections.abc import Sequence
+from sys import intern
+from typing import Any, Literal
+
+import msgspec
+
+from datahub_lineage_ext.catalog.graph_model import CatalogColumn, CatalogEdge, Entity
+from datahub_lineage_ext.catalog.urns import entity_type, parse_dataset
+from datahub_lineage_ext.evidence.model import LogCoverage, ObservedEdge, ObservedTable
+from datahub_lineage_ext.names import unsharded
+
+# live: DataHub or a log has it. ghost: neither has. removed: soft-deleted in DataHub. dropped: gone from the warehouse.
+State = Literal["live", "ghost", "removed", "dropped"]
+# The rule that proves an edge false, or a person's rejection of an edge that we had published.
+Stale = Literal["stale.dropped", "stale.superseded", "stale.column", "rejected"]
+PROVEN_STALE = ("stale.dropped", "stale.superseded", "stale.column")
+
+# An edge that only the log shows raises no finding at or below this confidence.
+LIKELY = 0.5
+
+
+class Node:
+    """One URN, with what the catalog and the logs say of it. Nodes sort by URN."""
+
+    def __init__(self, urn: str, entity: Entity | None = None, table: ObservedTable | None = None) -> None:
+        self.urn, self.entity, self.table = urn, entity, table
+        known = (key := parse_dataset(urn)) or entity
+        self.is_dataset = key is not None
+        # DataHub's entity type.
+        self.type = intern(entity.type if entity else entity_type(urn))
+        self.name = entity.name if entity else key.name if key else urn
+        self.platform = intern(known.platform) if known else ""
+        self.env = intern(known.env or "") if known else ""
+        # For a dataset, both in lower case: db.schema.table, and the platform instance that stands before it.
+        parts = key.name.lower().split(".") if key else []
+        self.table_name, self.instance = ".".join(parts[-3:]), ".".join(parts[:-3])
+        self.is_dbt = self.is_dataset and self.platform == "dbt"
+
+        # Set by `join.py`. `number` is its position among the graph's nodes.
+        self.number = 0
+        self.incoming: list[Edge] = []
+        self.outgoing: list[Edge] = []
+        # The log's edges into it, by upstream, and the log that would show a write to it.
+        self.logged: dict[Node, ObservedEdge] = {}
+        self.log: LogCoverage | None = None
+
+        # Set by `nodes.py`, which defines each. `siblings` includes the node itself.
+        self.siblings: tuple[Node, ...] = (self,)
+        # The siblings under which a log may know it, and the one that stands for them all in a list or a diagram.
+        self.tables: tuple[Node, ...] = self.siblings
+        self.asset = self
+        self.kind = ""
+        self.owners: tuple[str, ...] = ()
+        self.state: State = "live"
+        self.gone = self.is_view = self.passes_through = False
+
+    def __lt__(self, other: "Node") -> bool:
+        return self.number < other.number
+
+    def __repr__(self) -> str:
+        return f"Node({self.urn!r})"
+
+    @property
+    def unsharded_name(self) -> str:
+        """`table_name` without the date or wildcard that producers give a sharded table."""
+        return unsharded(self.table_name, self.platform)
+
+    def stated_upstreams(self) -> list["Node"]:
+        return [edge.upstream for edge in self.incoming if edge.is_stated]
+
+    def stated_downstreams(self) -> list["Node"]:
+        return [edge.downstream for edge in self.outgoing if edge.is_stated]
+
+    def dbt_property(self, name: str) -> str | None:
+        return self.entity.properties.get(name) if self.entity and self.entity.properties else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its public fields, as every command's JSON has them."""
+        return {
+            "urn": self.urn,
+            "type": self.type,
+            "kind": self.kind,
+            "name": self.name,
+            "platform": self.platform,
+            "owners": self.owners,
+            "state": self.state,
+        }
+
+
+class Edge(msgspec.Struct, eq=False):
+    """All that is known of one pair of nodes, from DataHub, the logs and dbt's manifests."""
+
+    upstream: Node
+    downstream: Node
+    # DataHub's table-level entry, and its column entries. Either can exist without the other.
+    stored: CatalogEdge | None = None
+    stored_columns: Sequence[CatalogColumn] = ()
+    observed: ObservedEdge | None = None
+    # A dbt manifest declares it.
+    declared: bool = False
+    # Our score. An edge that another producer states counts as certain.
+    confidence: float = 1.0
+    # Set by `staleness.py`. `superseded_at` is the time of the rebuild that left the upstream out.
+    stale: Stale | None = None
+    superseded_at: int = 0
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        return self.upstream.urn, self.downstream.urn
+
+    @property
+    def ends(self) -> tuple[Node, ...]:
+        return (self.upstream,) if self.upstream is self.downstream else (self.upstream, self.downstream)
+
+    @property
+    def is_stated(self) -> bool:
+        """Whether DataHub or a manifest has it at table level."""
+        return self.stored is not None or self.declared
+
+    @property
+    def joins_siblings(self) -> bool:
+        return self.upstream in self.downstream.siblings
+
+
+class ColumnEdge(msgspec.Struct, gc=False):
+    """Part of an Edge. Columns are plain paths, such as `address.city`."""
+
+    upstream: str
+    # None where a join, filter or grouping needs the upstream column.
+    downstream: str | None
+    confidence: float
+    # Whether the log shows it; else only the catalog does.
+    observed: bool = False
+    stale: Stale | None = None

@@ -1,0 +1,130 @@
+"""Decides which edges are proven stale: an end is gone, or the table was rebuilt without them.
+
+The audit's rules, `impact` and `prune` all read the result, in `Edge.stale`.
+"""
+
+from collections import defaultdict
+from functools import cached_property
+from itertools import pairwise
+
+from datahub_lineage_ext.evidence.model import ObservedTable
+from datahub_lineage_ext.graph.lineage import LineageGraph
+from datahub_lineage_ext.graph.model import Edge, Node
+from datahub_lineage_ext.graph.sources import LoggedSources, known_sources, last_sighting, log_could_show
+from datahub_lineage_ext.names import TableName
+from datahub_lineage_ext.times import DAY, HOUR
+from datahub_lineage_ext.traversal import walk
+
+# A table that is cleared and then filled by several statements may be between two of them for this long.
+_PAUSE_BETWEEN_LOADS = 6 * HOUR
+# A shorter hole in a log of files may only mean that nothing ran.
+_LONGEST_QUIET = 7 * DAY
+
+
+def mark_stale(graph: LineageGraph) -> None:
+    for node in graph.nodes.values():
+        for urn in node.table.rejected_upstreams if node.table else ():
+            if (edge := graph.edges.get((urn, node.urn))) and edge.stored and edge.stored.ours and not edge.observed:
+                edge.stale = "rejected"
+    for node in graph.nodes.values():
+        for edge in (*node.incoming, *node.outgoing) if node.gone else ():
+            edge.stale = "stale.dropped"
+    unseen = defaultdict(list)
+    for edge in graph.audited:
+        if not edge.observed and not edge.stale:
+            unseen[edge.downstream].append(edge)
+    names = {(table.namespace, table.name): node for node in graph.nodes.values() if (table := node.table)}
+    for downstream, edges in unseen.items():
+        logged = [(node, node.table) for node in downstream.tables if node.table]
+        if len(logged) == 1 and _is_fully_known(logged[0][1]):
+            rebuild = _Rebuild(*logged[0], graph, names)
+            for edge in edges:
+                if (time := rebuild.superseded_at(edge)) is not None:
+                    edge.stale, edge.superseded_at = "stale.superseded", time
+
+
+def last_fed(edge: Edge) -> int:
+    """When the log last showed an edge that the table has since lost; 0 if never."""
+    tables = (node.table for node in edge.downstream.tables if node.table)
+    return max(table.former_upstreams.get(source.urn, 0) for table in tables for source in edge.upstream.tables)
+
+
+def _is_fully_known(table: ObservedTable) -> bool:
+    """Only then does the absence of an edge from the log prove anything."""
+    return table.understood and table.rebuilt_at is not None and table.dropped_at is None
+
+
+class _Rebuild:
+    """A table's last rebuild and the loads since. `names` has the log's tables by namespace and name."""
+
+    def __init__(
+        self, node: Node, table: ObservedTable, graph: LineageGraph, names: dict[tuple[str, TableName], Node]
+    ) -> None:
+        self._node, self._table, self._names, self._now = node, table, names, graph.now
+        self._time = table.rebuilt_at or 0
+        self._sources = LoggedSources(node, graph.nodes)
+
+    def superseded_at(self, edge: Edge) -> int | None:
+        if edge.joins_siblings or edge.upstream.passes_through or not all(map(self._leaves_out, edge.upstream.tables)):
+            return None
+        fed_at, downstream = last_fed(edge), edge.downstream
+        # A dbt edge that no build ever showed is drift. A full refresh skips what only incremental runs read.
+        if downstream.is_dbt and (not fed_at or downstream.dbt_property("materialization") == "incremental"):
+            return None
+        # A person may draw one edge for a chain of tables.
+        if edge.stored and edge.stored.manual and not self._ancestors.isdisjoint(edge.upstream.tables):
+            return None
+        return self._finished_after(fed_at)
+
+    @cached_property
+    def _ancestors(self) -> set[Node]:
+        return set(walk(self._node.logged, lambda node: () if node is self._node else known_sources(node)))
+
+    def _leaves_out(self, source: Node) -> bool:
+        if not log_could_show(source, self._node) or self._sources.may_include(source):
+            return False
+        return not (self._was_swapped_in(source) or self._was_swapped_in_with(source))
+
+    def _was_swapped_in(self, source: Node) -> bool:
+        """Whether the table's content was built under the source's name, and then renamed or swapped into place."""
+        if source.table is None:
+            return False
+        return source.table.renamed_to == self._node.urn or any(
+            seen.last_seen == source.table.former_upstreams.get(upstream.urn)
+            or (upstream in source.logged and source.logged[upstream].fingerprint == seen.fingerprint != "")
+            for upstream, seen in self._node.logged.items()
+        )
+
+    def _was_swapped_in_with(self, source: Node) -> bool:
+        """Whether both were built in another schema or database, which then took the place of theirs."""
+        for read in (node.table for node in self._node.logged if node.table):
+            if source.table and read.name.table == source.table.name.table:
+                parts = zip(source.table.name, read.name, self._table.name, strict=True)
+                name = TableName(*(built if own == final else own for final, built, own in parts))
+                built_as = self._names.get((self._table.namespace, name))
+                if built_as and built_as is not self._node and self._was_swapped_in(built_as):
+                    return True
+        return False
+
+    def _finished_after(self, fed_at: int) -> int | None:
+        """The time of a finished rebuild between `fed_at` and now, if there is one."""
+        if self._time > self._now:
+            earlier = max((last_sighting(seen, self._now) for seen in self._node.logged.values()), default=0)
+            return earlier if earlier > fed_at else None
+        # A swap has put an older table under the name.
+        if self._time < fed_at:
+            return None
+        if not fed_at:
+            return None if self._log_has_hole() else self._time
+        return None if self._time - fed_at < DAY and self._may_be_loading() else self._time
+
+    def _log_has_hole(self) -> bool:
+        """Whether a load since the rebuild may have fallen between two periods of the log."""
+        holes = ((end, start) for (_, end), (start, _) in pairwise(self._node.log.periods if self._node.log else ()))
+        return any(start - end > _LONGEST_QUIET for end, start in holes if self._time < start <= self._now)
+
+    def _may_be_loading(self) -> bool:
+        """Whether it was cleared lately, and only the first of its usual loads may have run since."""
+        last_written = self._table.last_written or 0
+        usual = any(seen.first_seen < self._time for seen in self._node.logged.values())
+        return usual and self._time < last_written and self._now - last_written < _PAUSE_BETWEEN_LOADS

@@ -1,0 +1,1 @@
+from tests.impact.conftest import hub  # noqa: F401
