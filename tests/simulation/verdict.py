@@ -90,6 +90,8 @@ def why_unprovable(history, time, edge, last_false_sign):
         return "the drop, or the first rebuild that shows it, is less than a day old"
     if not gone and edge.downstream in _being_loaded(history, time):
         return "a run that loads the table is under way"
+    if not gone and edge.column in truth.columns[edge.downstream]:
+        return "it maps a column that still exists, which no rule looks into"
     if not gone and edge in truth.disputed:
         return "it bridges a table that was replaced and then renamed, so it may be true"
     if not gone and edge in truth.coming:
@@ -149,20 +151,21 @@ class _Judge:
         self.verdict.unsigned.update(each.kind for place, each in enumerate(self.damages) if place not in signed)
         true = self.history.true_edges(time)
         self.verdict.true_edges += len(outcome.others_edges & true)
-        for edge, detail in sorted(wrong_answers(self.history, outcome).items()):
-            self._blame(outcome, edge, detail, signed)
+        for edge in sorted(wrong_answers(self.history, outcome)):
+            self._blame(outcome, edge, signed)
         if not self.damages:
             # A stale column edge counts by itself only while its table edge stays.
             staying = true - outcome.pruned.keys()
             stale = [edge for edge in outcome.others_edges - true if not edge.column or Edge(*edge[:2]) in staying]
             self._count_found(outcome, sorted(stale), silences.last_false_sign())
 
-    def _blame(self, outcome, edge, detail, signed):
-        """Plays the history again with less of its damage, until the same answer comes."""
+    def _blame(self, outcome, edge, signed):
+        """Plays the history again with less of its damage, until it is wrong about the same edge."""
         time, everything = outcome.night.time, tuple(range(len(self.damages)))
         unsigned = [(place,) for place in everything if place not in signed]
         trials = [(), *((place,) for place in signed), signed, *unsigned, everything]
-        places = next(trial for trial in trials if self._is_wrong(trial, outcome.night, edge))
+        places = next(trial for trial in trials if edge in self._wrong_answers(trial, outcome.night))
+        detail = self._wrong_answers(places, outcome.night)[edge]
         damages = [self.damages[place] for place in places]
         if _is_untraceable(self.history, time, edge, damages):
             kind, cause = UNSEEN, "unreadable code, called by a user who is never seen to write the table"
@@ -176,9 +179,9 @@ class _Judge:
         rule = detail.removeprefix("pruned, ").partition(":")[0]
         return f"no damage: {rule}" + (f", {loaded_by(self.history, edge.downstream)}" * (rule == "stale.superseded"))
 
-    def _is_wrong(self, places, night, edge):
+    def _wrong_answers(self, places, night):
         outcomes = (outcome for outcome in self._play(places) if outcome.night == night)
-        return any(edge in wrong_answers(self.history, outcome) for outcome in outcomes)
+        return next((wrong_answers(self.history, outcome) for outcome in outcomes), {})
 
     def _count_found(self, outcome, stale, last_false_sign):
         for edge in stale:
