@@ -11,7 +11,8 @@ from datahub_lineage_ext import times
 from datahub_lineage_ext.catalog.urns import display_name
 from datahub_lineage_ext.cli.options import format_option, recipe_option, show, warn_if_empty, with_iso_times
 from datahub_lineage_ext.evidence.model import Evidence, ReviewItem
-from datahub_lineage_ext.impact.reviewing import Reviewer
+from datahub_lineage_ext.impact.reviewing import Reviewer, find_item
+from datahub_lineage_ext.ledger.records.mining import EDGE_DECISIONS, EdgeDecision
 from datahub_lineage_ext.workspace import open_workspace
 
 _EDGE = "UPSTREAM DOWNSTREAM"
@@ -47,11 +48,12 @@ def command(
     if close and not item:
         raise click.UsageError("--close needs an ITEM.")
     with open_workspace(recipe) as workspace:
-        graph = workspace.lineage()
-        warn_if_empty(evidence := graph.evidence)
-        reviewer = Reviewer(workspace.ledger, graph, workspace.config.namespace.key, _user())
-        found = reviewer.item(item) if item else None
-        if chosen or close:
+        # A list needs only the evidence.
+        graph = workspace.lineage() if chosen or close else None
+        warn_if_empty(evidence := graph.evidence if graph else workspace.evidence())
+        found = find_item(evidence, item) if item else None
+        if graph:
+            reviewer = Reviewer(workspace.ledger, graph, workspace.config.namespace.key, _user())
             with workspace.ledger.transaction():
                 for action, upstream, downstream in chosen:
                     reviewer.decide(action, upstream, downstream, columns, found)
@@ -60,7 +62,7 @@ def command(
             answer = {"recorded": len(chosen), "closed": found and found.fingerprint}
             show(output_format, answer, ["Recorded. The next ingestion publishes it."])
         elif list_decisions:
-            _show_decisions(reviewer, output_format)
+            _show_decisions(list(workspace.ledger.store(EDGE_DECISIONS).all().values()), output_format)
         else:
             _show_items(evidence, [found] if found else evidence.reviews, output_format, whole=bool(found))
 
@@ -71,8 +73,8 @@ def _user() -> str:
     return ""
 
 
-def _show_decisions(reviewer: Reviewer, output_format: str) -> None:
-    decisions, lines = reviewer.decisions(), []
+def _show_decisions(decisions: list[EdgeDecision], output_format: str) -> None:
+    lines = []
     for each in decisions:
         edge = f"{display_name(each.upstream)} -> {display_name(each.downstream)}"
         lines.append(f"{each.verdict or 'columns'}  {edge}  by {each.by}, {times.iso(each.time)}")

@@ -35,7 +35,8 @@ class Node:
         self.env = intern(known.env or "") if known else ""
         # For a dataset, both in lower case: db.schema.table, and the platform instance that stands before it.
         parts = key.name.lower().split(".") if key else []
-        self.table_name, self.instance = ".".join(parts[-3:]), ".".join(parts[:-3])
+        table_name, self.instance = ".".join(parts[-3:]), ".".join(parts[:-3])
+        self.table_name = self.name if table_name == self.name else table_name  # One string in memory, if equal.
         self.is_dbt = self.is_dataset and self.platform == "dbt"
 
         # Set by `join.py`. `number` is its position among the graph's nodes.

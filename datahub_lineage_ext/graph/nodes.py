@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from itertools import chain
 
 from datahub.emitter.mce_builder import make_user_urn
 
@@ -25,10 +26,9 @@ def describe_nodes(nodes: dict[str, Node], in_manifest: Collection[str], now: in
     """Fills in the nodes, once they have their edges. `in_manifest` holds the URNs of the tables that dbt builds."""
     _find_siblings(nodes)
     for node in nodes.values():
-        entities = [sibling.entity for sibling in node.siblings if sibling.entity]
         node.state = _state(node, past)
         node.gone = node.state == "removed" or (not past and is_long_dropped(node, now))
-        node.owners = tuple(dict.fromkeys(owner for each in entities for owner in each.owners)) or _creator(node)
+        node.owners = _owners(node)
         node.is_view = _is_view(node)
         node.passes_through = node.type == "dataJob" or (node.is_dbt and _is_ephemeral(node))
         node.kind = "model" if node.urn in in_manifest else _kind(node)
@@ -101,8 +101,10 @@ def _state(node: Node, past: bool) -> State:
     return "live" if node.entity or node.table else "ghost"
 
 
-def _creator(node: Node) -> tuple[str, ...]:
-    """An ad-hoc table without an owner belongs to the user who created it."""
+def _owners(node: Node) -> tuple[str, ...]:
+    """Its own and its siblings'. An ad-hoc table without any belongs to the user who created it."""
+    if listed := [each.entity.owners for each in node.siblings if each.entity and each.entity.owners]:
+        return listed[0] if len(listed) == 1 else tuple(dict.fromkeys(chain(*listed)))
     creator = node.table.creator.strip().lower() if node.table else ""
     return (make_user_urn(creator),) if creator and _origin(node) == "adhoc" else ()
 

@@ -6,12 +6,19 @@ from dataclasses import dataclass
 from datahub_lineage_ext.catalog.urns import display_name, parse_dataset, top_level_columns
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.evidence.decisions import Verdict, decision_key, record_decision
-from datahub_lineage_ext.evidence.model import ReviewItem
+from datahub_lineage_ext.evidence.model import Evidence, ReviewItem
 from datahub_lineage_ext.graph.lineage import LineageGraph
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.records.mining import EDGE_DECISIONS, REVIEW_DECISIONS, EdgeDecision, ReviewDecision
 
 _VERDICTS: dict[str, Verdict] = {"supply": "supplied", "confirm": "confirmed", "reject": "rejected"}
+
+
+def find_item(evidence: Evidence, prefix: str) -> ReviewItem:
+    matches = [item for item in evidence.reviews if item.fingerprint.startswith(prefix)]
+    if len(matches) != 1:
+        raise LineageError(f"{len(matches) or 'No'} open review items start with {prefix!r}; give the id of one.")
+    return matches[0]
 
 
 @dataclass
@@ -20,15 +27,6 @@ class Reviewer:
     graph: LineageGraph
     namespace: str
     user: str
-
-    def item(self, prefix: str) -> ReviewItem:
-        matches = [item for item in self.graph.evidence.reviews if item.fingerprint.startswith(prefix)]
-        if len(matches) != 1:
-            raise LineageError(f"{len(matches) or 'No'} open review items start with {prefix!r}; give the id of one.")
-        return matches[0]
-
-    def decisions(self) -> list[EdgeDecision]:
-        return list(self.ledger.store(EDGE_DECISIONS).all().values())
 
     def close(self, item: ReviewItem) -> None:
         self.ledger.store(REVIEW_DECISIONS).put({item.fingerprint: ReviewDecision(by=self.user, time=self.graph.now)})
