@@ -63,7 +63,7 @@ def verdicts(sample: list[Trial]) -> list[Verdict]:
     for step, known, edges in sample:
         relations = {table: known.get(table.parts[-1].lower(), Relation()) for table in step.body.tables}
         bound = bind(step.body, relations, known.get("target", Relation()), creating=isinstance(step, Create))
-        for table, upstream, downstream, signals in bound.flows:
+        for table, upstream, downstream, signals, *_ in bound.flows:
             edge = (table.parts[-1].lower(), upstream.lower(), downstream.lower())
             if upstream != ALL and edge[0] != "target":
                 found.append(Verdict(signals, edge in edges))

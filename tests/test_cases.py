@@ -8,6 +8,8 @@
         - {query: drop table big, session_id: "2", status: FAIL}
       tables: [orders -> big]
       columns: [orders.id -> big.id] # leave either list out to leave it unchecked
+      kinds: {orders.id -> big.id: copy}  # all of the ledger's column edges; `copy empty` if it holds nothing
+      empty: []                      # the table edges by which no row came
       review: false                  # whether any statement goes to manual review
 
 A name that starts with `/` is taken as it is, for a dataset outside the warehouse.
@@ -18,7 +20,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support.estate import Estate
+from tests.support.estate import Estate, name_of
 
 CASES = [
     pytest.param(case, id=f"{path.stem}/{case['id']}")
@@ -39,8 +41,11 @@ def test_log_gives_its_lineage(case, tmp_path):
             else ".".join([database, schema][: length - len(parts)] + parts)
         )
 
+    def ends(edge, length):
+        return tuple(full(end, length).lower() for end in edge.split("->"))
+
     def edges(key, length):
-        return {tuple(full(end, length).lower() for end in edge.split("->")) for edge in case[key]}
+        return {ends(edge, length) for edge in case.get(key, ())}
 
     schemas = {full(name, 3): columns for name, columns in case.get("schemas", {}).items()}
     platform = case.get("platform", "snowflake")
@@ -53,3 +58,12 @@ def test_log_gives_its_lineage(case, tmp_path):
         assert estate.tables() == edges("tables", 3)
     if "columns" in case:
         assert set(estate.columns()) == edges("columns", 4)
+    if "kinds" in case:
+        with estate.workspace() as workspace:
+            seen = {tuple(map(name_of, pair)): edge for pair, edge in workspace.evidence().edges.items()}
+        assert {
+            (f"{up}.{each.upstream}".lower(), f"{down}.{each.downstream}".lower()): each.kind + " empty" * each.empty
+            for (up, down), edge in seen.items()
+            for each in edge.columns
+        } == {ends(edge, 4): kind for edge, kind in case["kinds"].items()}
+        assert {pair for pair, edge in seen.items() if edge.empty} == edges("empty", 3)

@@ -57,7 +57,7 @@ def _explain_sql(workspace: Workspace, sql: str, output_format: str) -> None:
     config = workspace.config
     result = preview(sql, config, workspace.ledger, CatalogTables(workspace.catalog, config.namespace), times.now())
     review = result.review and {"reason": result.review.reason, "detail": result.review.detail}
-    fields = ("upstream", "downstream", "type", "confidence", "reasons", "via", "columns", "uses")
+    fields = ("upstream", "downstream", "type", "confidence", "reasons", "via", "columns", "uses", "empty")
     edges = [{field: getattr(edge, field) for field in fields} for edge in result.edges]
     lines = [line for edge in result.edges for line in _edge_lines(edge, config.min_confidence)]
     if review:
@@ -85,11 +85,14 @@ def _edge_lines(edge: ObservedEdge, min_confidence: float) -> Iterator[str]:
 
     yield f"  {display_name(edge.upstream)} -> {display_name(edge.downstream)}  {scored(edge.confidence)}"
     yield from (f"    {reason}: {describe(reason)}" for reason in edge.reasons)
+    if edge.empty:
+        yield "    No rows came this way."
     if edge.via:
         yield f"    via {', '.join(edge.via)}"
     for column in edge.columns:
         reasons = "" if column.reasons == edge.reasons else f"  {', '.join(column.reasons)}"
-        yield f"      {column.upstream} -> {column.downstream}  {scored(column.confidence)}{reasons}"
+        kind = column.kind + (", overwritten or never filled" if column.empty and not edge.empty else "")
+        yield f"      {column.upstream} -> {column.downstream}  {scored(column.confidence)}  {kind}{reasons}"
     if edge.uses:
         yield f"      joins, filters or groups by {', '.join(edge.uses)}"
 

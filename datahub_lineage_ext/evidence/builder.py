@@ -9,7 +9,7 @@ from datahub_lineage_ext.evidence.model import Evidence, ObservedColumn, Observe
 from datahub_lineage_ext.logs.origin import Origin
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.binder import is_scratch
-from datahub_lineage_ext.replay.content import Content, Feed, merge_pair
+from datahub_lineage_ext.replay.content import ColumnFlow, Content, Feed, best_flows, merge_pair
 from datahub_lineage_ext.replay.lineage import States, Upstream, follow_renames, lineage_of
 from datahub_lineage_ext.replay.state import NameState
 from datahub_lineage_ext.sql.bound import ALL
@@ -129,18 +129,20 @@ class EvidenceBuilder:
                 dict.fromkeys(self._catalog.field(feed.source, column) for column in feed.uses if column != ALL)
             ),
             columns_complete=feed.columns_complete,
+            empty=feed.empty,
         )
 
     def _columns(self, feed: Feed, name: TableName) -> tuple[ObservedColumn, ...]:
         field = self._catalog.field
-        columns: dict[tuple[str, str], ObservedColumn] = {}
-        for upstream, downstream, signals, fingerprint in feed.flows:
-            if upstream != ALL and downstream != ALL:
-                pair = field(feed.source, upstream), field(name, downstream)
-                confidence, reasons = score(signals)
-                if pair not in columns or columns[pair].confidence < confidence:
-                    columns[pair] = ObservedColumn(*pair, confidence, reasons, fingerprint)
-        return tuple(columns[pair] for pair in sorted(columns))
+        flows = best_flows(
+            ColumnFlow(field(feed.source, flow.upstream), field(name, flow.downstream), *flow[2:])
+            for flow in feed.flows
+            if ALL not in flow[:2]
+        )
+        return tuple(
+            ObservedColumn(upstream, downstream, *score(signals), fingerprint, kind, empty)
+            for upstream, downstream, signals, fingerprint, kind, empty in sorted(flows)
+        )
 
 
 def add_table(evidence: Evidence, table: ObservedTable) -> None:
@@ -154,8 +156,12 @@ def add_edge(evidence: Evidence, edge: ObservedEdge) -> None:
     earlier = evidence.edges.setdefault((edge.upstream, edge.downstream), edge)
     if earlier is edge:
         return
-    known = {(column.upstream, column.downstream) for column in earlier.columns}
-    earlier.columns += tuple(column for column in edge.columns if (column.upstream, column.downstream) not in known)
+    columns = {(column.upstream, column.downstream): column for column in earlier.columns}
+    for column in edge.columns:
+        if columns.setdefault((column.upstream, column.downstream), column).empty:
+            columns[column.upstream, column.downstream] = column
+    earlier.columns = tuple(columns.values())
+    earlier.empty &= edge.empty
     earlier.first_seen = min(earlier.first_seen, edge.first_seen)
     earlier.origins = tuple(dict.fromkeys(earlier.origins + edge.origins))
     earlier.logs += edge.logs

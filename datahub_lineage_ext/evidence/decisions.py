@@ -76,7 +76,6 @@ def _decide(edge: ObservedEdge, decision: EdgeDecision) -> None:
         edge.confidence, edge.reasons = 1.0, _BY_PERSON
     columns = {(column.upstream, column.downstream): column for column in edge.columns}
     for pair in decision.accepted_columns:
-        columns[pair] = ObservedColumn(
-            *pair, 1.0, _BY_PERSON, columns[pair].fingerprint if pair in columns else edge.fingerprint
-        )
+        seen = columns.get(pair) or ObservedColumn(*pair, 0, (), edge.fingerprint)
+        columns[pair] = replace(seen, confidence=1.0, reasons=_BY_PERSON)
     edge.columns = tuple(column for pair, column in sorted(columns.items()) if pair not in decision.rejected_columns)

@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 from datahub_lineage_ext.catalog.naming import Namespace
+from datahub_lineage_ext.flow_kinds import FlowKind
 from datahub_lineage_ext.names import TableKind, TableName
 from datahub_lineage_ext.times import DAY
 
@@ -24,6 +25,9 @@ class ObservedColumn(msgspec.Struct, frozen=True, gc=False):
     reasons: tuple[str, ...]
     # The fingerprint of the statement that showed it.
     fingerprint: str = msgspec.field(name="shape")
+    kind: FlowKind = "transform"
+    # The column holds nothing that came this way: no row did, or it was overwritten with a constant since.
+    empty: bool = False
 
 
 class ObservedEdge(msgspec.Struct, kw_only=True, gc=False):
@@ -56,6 +60,8 @@ class ObservedEdge(msgspec.Struct, kw_only=True, gc=False):
     columns_complete: bool = True
     # No log shows it: its times are those of a person's decision.
     supplied: bool = False
+    # No row came this way, as in a table built with WHERE FALSE.
+    empty: bool = False
 
 
 class ObservedTable(msgspec.Struct, kw_only=True, gc=False):

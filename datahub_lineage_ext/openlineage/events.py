@@ -9,6 +9,7 @@ import attr
 from msgspec.structs import replace
 from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
 from openlineage.client.facet_v2 import DatasetFacet, column_lineage_dataset, job_type_job
+from openlineage.client.generated.column_lineage_dataset import Transformation
 
 from datahub_lineage_ext.evidence.model import ObservedEdge
 from datahub_lineage_ext.logs.openlineage.facets import CONFIDENCE_FACET
@@ -18,6 +19,11 @@ from datahub_lineage_ext.publish.wanted import find_targets, published_columns
 from datahub_lineage_ext.times import iso, to_datetime
 
 _PRODUCER = f"urn:datahub-lineage-ext:{version('datahub-lineage-ext')}"
+_TRANSFORMATIONS = {
+    "copy": Transformation("DIRECT", "IDENTITY", masking=False),
+    "transform": Transformation("DIRECT", "TRANSFORMATION"),
+    "count": Transformation("DIRECT", "AGGREGATION", masking=True),
+}
 
 
 @attr.define
@@ -94,17 +100,16 @@ def _scores(edge: ObservedEdge, names: OutgoingNames) -> dict[str, Any]:
 
 
 def _column_lineage(edges: list[ObservedEdge], names: OutgoingNames) -> DatasetFacet:
-    def input_field(urn: str, path: str, kind: str) -> column_lineage_dataset.InputField:
-        transformations = [column_lineage_dataset.Transformation(kind)]
-        return column_lineage_dataset.InputField(*names.dataset(urn), names.field(urn, path), transformations)
+    def input_field(urn: str, path: str, how: Transformation) -> column_lineage_dataset.InputField:
+        return column_lineage_dataset.InputField(*names.dataset(urn), names.field(urn, path), [how])
 
     sources = defaultdict(list)
     for edge in edges:
         for column in edge.columns:
-            source = input_field(edge.upstream, column.upstream, "DIRECT")
+            source = input_field(edge.upstream, column.upstream, _TRANSFORMATIONS[column.kind])
             sources[names.field(edge.downstream, column.downstream)].append(source)
     fields = {name: column_lineage_dataset.Fields(inputs) for name, inputs in sorted(sources.items())}
-    uses = [input_field(edge.upstream, path, "INDIRECT") for edge in edges for path in edge.uses]
+    uses = [input_field(edge.upstream, path, Transformation("INDIRECT")) for edge in edges for path in edge.uses]
     return _produced(column_lineage_dataset.ColumnLineageDatasetFacet, fields, uses)
 
 

@@ -78,8 +78,8 @@ class QueryBinder:
         bound = self._bindings.bind(body, relations, target, creating)
         flows: dict[TableRef, list[ColumnFlow]] = {ref: [] for ref in sources}
         uses: dict[TableRef, list[str]] = {ref: [] for ref in sources}
-        for ref, upstream, downstream, signals in bound.flows:
-            flows[ref].append(ColumnFlow(upstream, downstream, signals, fingerprint))
+        for ref, upstream, downstream, signals, kind, empty in bound.flows:
+            flows[ref].append(ColumnFlow(upstream, downstream, signals, fingerprint, kind, empty))
         for use in bound.uses:
             uses[use.table].append(use.column)
 
@@ -87,9 +87,8 @@ class QueryBinder:
         understood = not (body.opaque or body.unresolved)
         for ref, source in sources.items():
             complete = not body.opaque and ref.kind != "url" and all(flow.upstream != ALL for flow in flows[ref])
-            feed = Feed(
-                _RESULT, flows=tuple(flows[ref]), uses=tuple(dict.fromkeys(uses[ref])), columns_complete=complete
-            )
+            used, empty = tuple(dict.fromkeys(uses[ref])), ref in bound.empty
+            feed = Feed(_RESULT, flows=tuple(flows[ref]), uses=used, columns_complete=complete, empty=empty)
             if isinstance(source, SavedResult):
                 feeds += bridge(feed, source.content, record_via=False)
                 understood &= source.content.understood

@@ -12,6 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from datahub_lineage_ext.confidence import Signal, Signals, score
+from datahub_lineage_ext.flow_kinds import FlowKind, in_sequence, joined_flows
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.sql.bound import ALL
 
@@ -25,6 +26,9 @@ class ColumnFlow(NamedTuple):
     downstream: str
     signals: Signals
     fingerprint: str
+    kind: FlowKind = "transform"
+    # The column holds nothing from this flow: no row took it, or the column was overwritten since.
+    empty: bool = False
 
 
 class Feed(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -41,6 +45,8 @@ class Feed(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     columns_complete: bool = True
     # Each (version, upstream column, downstream column) that did not flow: its statement read another version.
     unread: tuple[tuple[str, str, str], ...] = ()
+    # No row came from the source, as in a query with WHERE FALSE.
+    empty: bool = False
 
 
 class Content(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -75,6 +81,7 @@ def merge_pair(earlier: Feed, later: Feed) -> Feed:
         uses=tuple(dict.fromkeys(earlier.uses + later.uses)),
         columns_complete=earlier.columns_complete and later.columns_complete,
         unread=_unread(earlier, later, versions[-_MOST_VERSIONS:]),
+        empty=earlier.empty and later.empty,
     )
 
 
@@ -103,8 +110,8 @@ def best_flows(flows: Iterable[ColumnFlow]) -> tuple[ColumnFlow, ...]:
     best: dict[tuple[str, str], ColumnFlow] = {}
     for flow in flows:
         earlier = best.setdefault((flow.upstream, flow.downstream), flow)
-        if earlier is not flow and score(flow.signals).value > score(earlier.signals).value:
-            best[flow.upstream, flow.downstream] = flow
+        if earlier is not flow:
+            best[flow.upstream, flow.downstream] = joined_flows(earlier, flow)
     return tuple(best.values())
 
 
@@ -112,6 +119,10 @@ def with_signal(feed: Feed, signal: Signal) -> Feed:
     doubt = (signal,)
     flows = tuple(flow._replace(signals=chain(flow.signals, doubt)) for flow in feed.flows)
     return replace(feed, signals=chain(feed.signals, doubt), flows=flows)
+
+
+def with_rows(feed: Feed, present: bool) -> Feed:
+    return replace(feed, empty=not present, flows=tuple(flow._replace(empty=not present) for flow in feed.flows))
 
 
 def chain(first: Signals, second: Signals) -> Signals:
@@ -128,12 +139,8 @@ def bridge(reader: Feed, content: Content, *, record_via: bool = True) -> Iterat
     passing = [flow.fingerprint for feed in content.feeds for flow in feed.flows if flow.upstream == ALL]
     for feed in _per_version(content.feeds):
         inputs = _Inputs(feed, named, passing)
-        flows = (
-            ColumnFlow(upstream, flow.downstream, chain(signals, flow.signals), flow.fingerprint)
-            for flow in reader.flows
-            for upstream, signals in inputs.of(flow.upstream)
-        )
-        used = (upstream for column in reader.uses for upstream, _ in inputs.of(column))
+        flows = (_through(first, flow) for flow in reader.flows for first in inputs.of(flow.upstream))
+        used = (first.upstream for column in reader.uses for first in inputs.of(column))
         yield Feed(
             source=feed.source,
             versions=feed.versions,
@@ -143,7 +150,13 @@ def bridge(reader: Feed, content: Content, *, record_via: bool = True) -> Iterat
             flows=best_flows(flows),
             uses=tuple(dict.fromkeys((*feed.uses, *used))),
             columns_complete=feed.columns_complete and reader.columns_complete,
+            empty=feed.empty or reader.empty,
         )
+
+
+def _through(first: ColumnFlow, second: ColumnFlow) -> ColumnFlow:
+    signals, kind = chain(first.signals, second.signals), in_sequence(first.kind, second.kind)
+    return ColumnFlow(first.upstream, second.downstream, signals, second.fingerprint, kind, first.empty or second.empty)
 
 
 def _per_version(feeds: Iterable[Feed]) -> Iterator[Feed]:
@@ -161,11 +174,12 @@ class _Inputs:
         for flow in feed.flows:
             self._flows.setdefault(flow.downstream.lower(), []).append(flow)
 
-    def of(self, column: str) -> Iterator[tuple[str, Signals]]:
+    def of(self, column: str) -> Iterator[ColumnFlow]:
         flows = self._flows.get(column.lower())
         if flows:
-            yield from ((flow.upstream, flow.signals) for flow in flows)
+            yield from flows
         elif column.lower() not in self._named:
             for flow in self._flows.get(ALL, ()):
                 rivals = self._passing_fingerprints.count(flow.fingerprint)
-                yield column, flow.signals + ((Signal("ambiguous_column", 1 / rivals),) if rivals > 1 else ())
+                doubts = (Signal("ambiguous_column", 1 / rivals),) if rivals > 1 else ()
+                yield flow._replace(upstream=column, signals=flow.signals + doubts)

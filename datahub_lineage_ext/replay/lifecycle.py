@@ -1,10 +1,12 @@
 """Creating, dropping and renaming tables, and changing their columns."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
 from datahub_lineage_ext.locations import PARTIAL
 from datahub_lineage_ext.names import TableName, unsharded
-from datahub_lineage_ext.replay.content import EMPTY, ColumnFlow, best_flows
+from datahub_lineage_ext.replay.content import EMPTY, ColumnFlow, Feed, best_flows, with_rows
 from datahub_lineage_ext.replay.lineage import follow_renames
 from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
 from datahub_lineage_ext.replay.state import Dropped, NameState, Removal, Sighting, Table
@@ -124,9 +126,7 @@ def _repoint_views(scope: Scope, moves: dict[TableName, TableName]) -> None:
         view for table in filter(None, map(metastore.table, moves)) for view in _dependent_views(scope, table)
     }:
         view, state = metastore.edit_table(name), metastore.edit(name)
-        content = metastore.content(view.content)
-        feeds = tuple(replace(feed, source=moves.get(feed.source, feed.source)) for feed in content.feeds)
-        view.content = metastore.intern(replace(content, feeds=feeds))
+        _change_feeds(scope, view, lambda feed: replace(feed, source=moves.get(feed.source, feed.source)))
         state.sightings |= {moves[old]: replace(seen) for old, seen in state.sightings.items() if old in moves}
 
 
@@ -139,10 +139,27 @@ def clear(scope: Scope, step: Clear) -> None:
     table.reviews = ()
 
 
+def erase(scope: Scope, table: Table, columns: tuple[str, ...]) -> None:
+    """The columns keep their edges, and hold nothing that came by them."""
+    names = {column.lower() for column in columns}
+
+    def erased(flow: ColumnFlow) -> ColumnFlow:
+        return flow._replace(empty=True) if flow.downstream.lower() in names else flow
+
+    _change_feeds(scope, table, lambda feed: replace(feed, flows=tuple(map(erased, feed.flows))))
+
+
+def _change_feeds(scope: Scope, table: Table, change: Callable[[Feed], Feed]) -> None:
+    content = scope.metastore.content(table.content)
+    table.content = scope.metastore.intern(replace(content, feeds=tuple(map(change, content.feeds))))
+
+
 def refresh(scope: Scope, step: Refresh) -> None:
     place = scope.target(step.target)
     table = scope.edit_table(place)
     table.last_written = scope.statement.time
+    if any(feed.empty for feed in scope.metastore.content(table.content).feeds):
+        _change_feeds(scope, table, lambda feed: with_rows(feed, True))
     if not place.temporary:
         for seen in _current_sightings(scope, scope.metastore.edit(place.name), table):
             # Keep the view's definition as the edge's statement, not the REFRESH.
@@ -184,9 +201,7 @@ def _move_column(scope: Scope, table: Table, old: str, new: str | None) -> None:
     table.columns = tuple(dict.fromkeys(filter(None, map(moved, table.columns))))
     moves = {was: now and moved(now) for was, now in table.column_moves.items()} | {old: new}
     table.column_moves = {was: now for was, now in moves.items() if was != (new or "").lower()}
-    content = scope.metastore.content(table.content)
-    feeds = tuple(replace(feed, flows=moved_flows(feed.flows)) for feed in content.feeds)
-    table.content = scope.metastore.intern(replace(content, feeds=feeds))
+    _change_feeds(scope, table, lambda feed: replace(feed, flows=moved_flows(feed.flows)))
 
 
 def _adopt_known_columns(scope: Scope, place: ResolvedTable) -> Table:

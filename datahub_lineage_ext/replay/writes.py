@@ -9,7 +9,7 @@ from datahub_lineage_ext.names import TableKind, TableName
 from datahub_lineage_ext.replay import lifecycle, reported
 from datahub_lineage_ext.replay.actions import Action
 from datahub_lineage_ext.replay.binder import QueryBinder, QueryLineage
-from datahub_lineage_ext.replay.content import ColumnFlow, Content, Feed, bridge, merge_feeds, with_signal
+from datahub_lineage_ext.replay.content import ColumnFlow, Content, Feed, bridge, merge_feeds, with_rows, with_signal
 from datahub_lineage_ext.replay.folding import fold_dropped_sources
 from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
 from datahub_lineage_ext.replay.state import Sighting, Table
@@ -52,7 +52,9 @@ class TableWriter:
             binder = self._binder.inside(place.name) if own_schema else self._binder
             lineage = binder.bind(step.body, scope.todays_relation(place), creating=True)
             if step.empty:
-                lineage = lineage._replace(feeds=[], understood=True)
+                # A materialized view without data still has its definition, which REFRESH will run.
+                feeds = [with_rows(feed, False) for feed in lineage.feeds if step.kind != "table"]
+                lineage = lineage._replace(feeds=feeds, understood=lineage.understood or step.kind == "table")
         elif step.like:
             model = scope.relation(scope.source(step.like))
             lineage = QueryLineage([], model.columns, model.complete, True)
@@ -65,7 +67,7 @@ class TableWriter:
     def clone(self, place: ResolvedTable, source: ResolvedTable, kind: TableKind) -> None:
         relation, fingerprint = self.scope.relation(source), self.scope.statement.fingerprint
         columns = relation.columns if relation.complete else (*relation.columns, ALL)
-        flows = tuple(ColumnFlow(column, column, relation.list_signals, fingerprint) for column in columns)
+        flows = tuple(ColumnFlow(column, column, relation.list_signals, fingerprint, "copy") for column in columns)
         copy = Feed(source.name, type="COPY", flows=flows, columns_complete=relation.complete)
         lineage = QueryLineage([self._binder.feed_from(source, copy)], relation.columns, relation.complete, True)
         self._build(place, Table(kind), lineage)
@@ -79,6 +81,8 @@ class TableWriter:
         if step.body and not step.body.tables:
             lineage = lineage._replace(understood=False)
         self._store(place, scope.edit_table(place), self._finished(place, lineage), replacing=step.overwrite)
+        if step.erased and not self._action.conditional:
+            lifecycle.erase(scope, scope.edit_table(place), step.erased)
 
     def supply(self, write: ReportedWrite) -> None:
         """Applies a write that the warehouse reports and the SQL did not show."""

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from datahub_lineage_ext.confidence import Signals
+from datahub_lineage_ext.flow_kinds import FlowKind
 from datahub_lineage_ext.sql.refs import TableRef
 
 # In a flow, stands for "every other column, under its own name": a `*` over columns that nobody knows.
@@ -24,6 +25,9 @@ class ColumnFlow(NamedTuple):
     upstream: str
     downstream: str
     signals: Signals = ()
+    kind: FlowKind = "transform"
+    # No row takes this way.
+    empty: bool = False
 
 
 class ColumnUse(NamedTuple):
@@ -40,3 +44,5 @@ class Bound(NamedTuple):
     complete: bool
     flows: tuple[ColumnFlow, ...]
     uses: tuple[ColumnUse, ...]
+    # The tables of which nothing arrives, because the query, or its part that reads them, returns no rows.
+    empty: frozenset[TableRef] = frozenset()

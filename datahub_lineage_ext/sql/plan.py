@@ -49,6 +49,8 @@ class Write(_Step, frozen=True):
     body: Body | None
     # The whole table is replaced; a partition overwrite only adds.
     overwrite: bool = False
+    # The columns that an UPDATE sets to a constant in every row.
+    erased: tuple[str, ...] = ()
 
 
 class Select(_Step, frozen=True):

@@ -37,6 +37,10 @@ class Computed(_Record, frozen=True, tag=1):
     generated: bool = False
     # For a struct or an array of structs: the column or node that gives its field names.
     struct: Read | None = None
+    # What it only counts or tests, as a CASE does its conditions. It takes values from `reads` alone.
+    tested: tuple[Read, ...] = ()
+    # Its value is that of one of `reads`, unchanged.
+    copied: bool = False
 
 
 class Star(_Record, frozen=True, tag=2):
@@ -111,6 +115,8 @@ class Project(_Record, frozen=True, tag=3):
     uses: tuple[Read, ...] = ()
     # An item can see the aliases before it.
     lateral_aliases: bool = False
+    # It returns no rows, as after WHERE FALSE or LIMIT 0.
+    empty: bool = False
 
 
 Matching = Literal["position", "all_names", "left_names", "common_names", "except"]

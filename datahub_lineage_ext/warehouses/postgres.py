@@ -10,7 +10,7 @@ _REWRITES = (
     (rf"(?<=\)) cycle\s[^()]*?\busing\s{WORD}", ""),
     (r"\busing [<>]", ""),
     (rf"\bonly \(({NAME})\)", r"\1"),
-    (rf"\bwhere current of\s{WORD}", "where false"),
+    (rf"\bwhere current of\s{WORD}", "where current_of()"),
     (rf"\breturning with {GROUP}", "returning"),
     (rf"(?<=\)) table\s({NAME})", r" select * from \1 where true"),
     (r"(?<![-+*/<>=~!@#%^&|?])(?:<#>|<\+>|<~>|<%>|<<?%|%>>?|<<->>?|<->>|<<->|&&&|~=|\|&?>>?|<<\|)", "||"),

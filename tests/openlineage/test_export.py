@@ -119,6 +119,20 @@ def test_columns_carry_their_scores_and_join_keys_are_indirect(events):
     assert "columnLineage" not in output_of(events, "DW.WORK.GUESS")["facets"]
 
 
+def test_a_column_says_whether_it_copies_transforms_or_counts(tmp_path):
+    estate = Estate(tmp_path, SCHEMAS)
+    estate.log("create table t as select id, max(amount) most, count(email) n from raw.orders group by id").ingest()
+    events = parsed(estate.audit("openlineage", *NAMESPACE).stdout)
+    fields = output_of(events, "DW.WORK.T")["facets"]["columnLineage"]["fields"]
+    assert {name: field["inputFields"][0]["transformations"] for name, field in fields.items()} == {
+        "ID": [{"type": "DIRECT", "subtype": "IDENTITY", "masking": False}],
+        "MOST": [{"type": "DIRECT", "subtype": "TRANSFORMATION"}],
+        "N": [{"type": "DIRECT", "subtype": "AGGREGATION", "masking": True}],
+    }
+    assert not any(map(faults_of, events))
+    assert "email -> n  0.99  count" in estate.audit("explain", "t").stdout
+
+
 def test_no_literal_or_user_leaves_even_where_the_ledger_keeps_them(events):
     assert not any(word in json.dumps(events) for word in ("secret", "kim"))
 

@@ -47,7 +47,7 @@ def test_statement_gives_its_lineage(case, platform):
         tables |= {f"{table.parts[-1]} -> {target}".lower() for table in step.body.tables if table != step.target}
         columns |= {
             f"{table.parts[-1]}.{upstream} -> {target}.{downstream}".lower()
-            for table, upstream, downstream, signals in bound_step(step, SCHEMAS).flows
+            for table, upstream, downstream, signals, *_ in bound_step(step, SCHEMAS).flows
             if table != step.target and upstream != ALL and score(signals).value > 0.5
         }
     assert tables == set(case["tables"])

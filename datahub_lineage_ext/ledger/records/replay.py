@@ -55,6 +55,8 @@ class ColumnFlow(NamedTuple):
     downstream: str
     signals: tuple[Signal, ...]
     fingerprint: str
+    kind: Literal["copy", "transform", "count"] = "transform"
+    empty: bool = False
 
 
 class Feed(_Record, frozen=True):
@@ -67,6 +69,7 @@ class Feed(_Record, frozen=True):
     uses: tuple[str, ...] = ()
     columns_complete: bool = True
     unread: tuple[tuple[str, str, str], ...] = ()
+    empty: bool = False
 
 
 class Content(_Record, frozen=True):

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from datahub_lineage_ext.sql.binding import alignment
 from datahub_lineage_ext.sql.binding.hints import Hints
-from datahub_lineage_ext.sql.binding.rows import Column, Inputs, RowType, TableRowType, joined, merged
+from datahub_lineage_ext.sql.binding.rows import NO_ROWS, Column, Inputs, RowType, TableRowType, joined, marked, merged
 from datahub_lineage_ext.sql.binding.scopes import Member, QueryScope
 from datahub_lineage_ext.sql.binding.selection import Selection
 from datahub_lineage_ext.sql.bound import Relation
@@ -50,6 +50,8 @@ class Binder:
         if isinstance(node, Project):
             selection = Selection(self._scopes[node.scope], rows.__getitem__)
             rows[position] = selection.row(node)
+            if node.empty:
+                rows[position] = rows[position].changed(lambda inputs: marked(inputs, NO_ROWS))
             if position not in self.body.outputs:
                 self.named += selection.named
             if node.uses:

@@ -70,7 +70,7 @@ class Hints:
         return proven
 
     def compared(self, name: str, other: Inputs) -> None:
-        for (table, _), signals in other.items():
+        for (table, _, _), signals in other.items():
             if not signals and (table, name.lower()) not in self._compared:
                 self._compared.add((table, name.lower()))
                 self.needs_second_pass |= self._guessed
@@ -89,25 +89,25 @@ class Hints:
         return found
 
     def _affinity(self, wildcard: Wildcard, name: str) -> float:
-        table = next((table for table, column in wildcard.inputs if column == ALL), None)
+        table = next((table for table, column, _ in wildcard.inputs if column == ALL), None)
         return 0 if table is None else sum(HINT_WEIGHTS[feature] for feature in self._features(table, name))
 
     def _has(self, wildcard: Wildcard, key: str) -> bool:
         return bool(wildcard.pattern) or any(
-            column == ALL and key in self._proven[table] for table, column in wildcard.inputs
+            column == ALL and key in self._proven[table] for table, column, _ in wildcard.inputs
         )
 
     def _supply(self, wildcard: Wildcard, name: str, certain: bool) -> Inputs:
         key = name.lower()
         inputs: Inputs = {}
-        for (table, column), signals in wildcard.inputs.items():
+        for (table, column, how), signals in wildcard.inputs.items():
             if column == ALL:
                 proven = self._proven[table]
                 if certain and not signals and key not in proven:
                     proven[key] = name
                     self.needs_second_pass |= self._guessed
                 column = proven.get(key, name)
-            inputs[table, column] = signals
+            inputs[table, column, how] = signals
         return inputs
 
 

@@ -1,10 +1,26 @@
 """The rows that a body writes or returns, as flows."""
 
+from collections.abc import Iterable, Sequence
+
 from datahub_lineage_ext.confidence import Signal
+from datahub_lineage_ext.flow_kinds import FlowKind, joined_flows
 from datahub_lineage_ext.sql.binding.binder import Binder
 from datahub_lineage_ext.sql.binding.hints import Hints
-from datahub_lineage_ext.sql.binding.rows import Column, Inputs, RowType, doubted, merged, spellings
+from datahub_lineage_ext.sql.binding.rows import (
+    COUNTED,
+    NO_ROWS,
+    TRANSFORMED,
+    Column,
+    Inputs,
+    RowType,
+    doubted,
+    marked,
+    merged,
+    spellings,
+)
 from datahub_lineage_ext.sql.bound import ALL, Bound, ColumnFlow, ColumnUse, Relation
+from datahub_lineage_ext.sql.query_plan import Body
+from datahub_lineage_ext.sql.refs import TableRef
 
 _FROM_CATALOG = (Signal("named_from_catalog"),)
 _UNNAMED = (Signal("unnamed_column"),)
@@ -28,28 +44,45 @@ def bound(binder: Binder, target: Relation | None, *, creating: bool) -> Bound:
             written.setdefault(name, []).append(inputs)
         if row.wildcards:
             written.setdefault(ALL, []).extend(_star_inputs(each.inputs) for each in row.wildcards if not each.pattern)
-    flows = {name: merged(many) for name, many in written.items()}
+    flows = [flow for name, many in written.items() for flow in _flows(merged(many), name, tables)]
     return Bound(
         columns=tuple(names if len(rows) == 1 else dict.fromkeys(names)),
         complete=bool(rows) and not any(row.wildcards for row in rows),
-        flows=tuple(
-            ColumnFlow(tables[table], upstream, name, signals)
-            for name, inputs in flows.items()
-            for (table, upstream), signals in inputs.items()
-        ),
-        uses=tuple(
-            ColumnUse(tables[table], column, signals) for (table, column), signals in _uses(binder, flows).items()
-        ),
+        flows=tuple(flows),
+        uses=_uses(binder, flows),
+        empty=_empty_tables(binder.body, flows),
     )
 
 
-def _uses(binder: Binder, flows: dict[str, Inputs]) -> Inputs:
+def _flows(inputs: Inputs, downstream: str, tables: Sequence[TableRef]) -> Iterable[ColumnFlow]:
+    """One for each upstream column, however many ways its value takes."""
+    flows: dict[tuple[int, str], ColumnFlow] = {}
+    for (table, upstream, how), signals in inputs.items():
+        kind: FlowKind = "count" if how & COUNTED else "transform" if how & TRANSFORMED else "copy"
+        flow = ColumnFlow(tables[table], upstream, downstream, signals, kind, bool(how & NO_ROWS))
+        earlier = flows.get((table, upstream))
+        flows[table, upstream] = joined_flows(earlier, flow) if earlier else flow
+    return flows.values()
+
+
+def _uses(binder: Binder, flows: list[ColumnFlow]) -> tuple[ColumnUse, ...]:
     """Dropping a column breaks a statement that names it, even in a CTE whose output is not used."""
-    unused = {key: signals for inputs in binder.named for key, signals in inputs.items() if key[1] != ALL}
-    for inputs in flows.values():
-        for key in inputs:
-            unused.pop(key, None)
-    return merged([*binder.uses, unused])
+    tables, flowing = binder.body.tables, {flow[:2] for flow in flows}
+    unused = {
+        key: signals
+        for inputs in binder.named
+        for key, signals in inputs.items()
+        if key[1] != ALL and (tables[key[0]], key[1]) not in flowing
+    }
+    uses = marked(merged([*binder.uses, unused]), TRANSFORMED | COUNTED | NO_ROWS)
+    return tuple(ColumnUse(tables[table], column, signals) for (table, column, _), signals in uses.items())
+
+
+def _empty_tables(body: Body, flows: list[ColumnFlow]) -> frozenset[TableRef]:
+    if body.outputs and all(getattr(body.nodes[output], "empty", False) for output in body.outputs):
+        return frozenset(body.tables)
+    empty = frozenset(flow.table for flow in flows if flow.empty and not body.opaque)
+    return empty and empty - {flow.table for flow in flows if not flow.empty}
 
 
 def _star_inputs(inputs: Inputs) -> Inputs:

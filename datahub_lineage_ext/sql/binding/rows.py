@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 
 import msgspec
@@ -12,8 +12,11 @@ from msgspec.structs import replace
 from datahub_lineage_ext.confidence import Signal, Signals, score
 from datahub_lineage_ext.sql.bound import ALL, Relation
 
-# The columns that a value comes from, each as its table's position in the body and its name. Never changed in place.
-Inputs = dict[tuple[int, str], Signals]
+# The columns that a value comes from, each as its table's position in the body, its name, and what happened to it on
+# the way. Never changed in place.
+Inputs = dict[tuple[int, str, int], Signals]
+# What can happen on the way, as bits. A copy has none.
+COPIED, TRANSFORMED, COUNTED, NO_ROWS = 0, 1, 2, 4
 
 # `SELECT *` over self-joins doubles the columns each time. Past this width, repeated names are dropped.
 _MAX_WIDTH = 4096
@@ -31,6 +34,12 @@ class Column(msgspec.Struct, frozen=True, gc=False):
     @property
     def listed_inputs(self) -> Inputs:
         return doubted(self.inputs, self.listed) if self.listed else self.inputs
+
+    def changed(self, change: Callable[[Inputs], Inputs]) -> Column:
+        """The column with its inputs changed, and those of its fields."""
+        if self is UNKNOWN:
+            return self
+        return replace(self, inputs=change(self.inputs), fields=self.fields and self.fields.changed(change))
 
 
 # Stands among a row's columns for any number of unknown ones.
@@ -90,6 +99,13 @@ class RowType:
         named = ({key: doubts for key, doubts in each.inputs.items() if key[1] != ALL} for each in self.wildcards)
         return merged([*(column.listed_inputs for column in self.columns), *named])
 
+    def changed(self, change: Callable[[Inputs], Inputs]) -> RowType:
+        wildcards, fallbacks = (
+            [replace(wildcard, inputs=change(wildcard.inputs)) for wildcard in each]
+            for each in (self.wildcards, self.fallbacks)
+        )
+        return RowType([column.changed(change) for column in self.columns], wildcards, fallbacks)
+
     def without(self, names: Iterable[str]) -> RowType:
         gone = [self.find(name) for name in names]
         dropped = {column.name for column in gone if column}
@@ -107,17 +123,17 @@ class TableRowType(RowType):
     def __init__(self, table: int, relation: Relation) -> None:
         self._table, self._relation = table, relation
         self._spellings = spellings(relation.columns)
-        itself = (Wildcard({(table, ALL): ()}),)
+        itself = (Wildcard({(table, ALL, COPIED): ()}),)
         self.wildcards, self.fallbacks = ((), itself) if relation.complete else (itself, ())
 
     def find(self, name: str) -> Column | None:
         own = self._spellings.get(name) or self._spellings.get(name.lower())
-        return Column(own, {(self._table, own): ()}) if own else None
+        return Column(own, {(self._table, own, COPIED): ()}) if own else None
 
     @cached_property
     def columns(self) -> Sequence[Column]:  # type: ignore[override]
         table, relation = self._table, self._relation
-        columns = [Column(name, {(table, name): ()}, listed=relation.list_signals) for name in relation.columns]
+        columns = [Column(name, {(table, name, COPIED): ()}, listed=relation.list_signals) for name in relation.columns]
         return columns if relation.complete else [UNKNOWN, *columns, UNKNOWN]
 
 
@@ -141,7 +157,7 @@ def joined(rows: Sequence[RowType]) -> RowType:
 
 
 def distinct(wildcards: Iterable[Wildcard]) -> list[Wildcard]:
-    kept: dict[tuple[tuple[int, str], ...], Wildcard] = {}
+    kept: dict[tuple[tuple[int, str, int], ...], Wildcard] = {}
     for wildcard in wildcards:
         key = tuple(wildcard.inputs)
         earlier = kept.get(key)
@@ -171,14 +187,22 @@ def doubted(inputs: Inputs, doubts: Signals) -> Inputs:
     return {key: (*signals, *(d for d in doubts if d not in signals)) for key, signals in inputs.items()}
 
 
+def marked(inputs: Inputs, change: int) -> Inputs:
+    """The inputs after one more thing has happened to them."""
+    result = {(table, column, how | change): signals for (table, column, how), signals in inputs.items()}
+    if len(result) == len(inputs):
+        return result
+    return merged([{(table, column, how | change): signals} for (table, column, how), signals in inputs.items()])
+
+
 def one_of(candidates: Sequence[tuple[Inputs, float]], reason: str) -> Inputs:
     """Exactly one of the candidates is true, each with its share. An input that several have gets their sum."""
     shares: dict[tuple[int, str], float] = {}
     for inputs, share in candidates:
-        for key in inputs:
+        for key in {key[:2] for key in inputs}:
             shares[key] = shares.get(key, 0) + share
     best = merged([inputs for inputs, _ in candidates])
-    return {key: _with_share(signals, reason, round(shares[key], 3)) for key, signals in best.items()}
+    return {key: _with_share(signals, reason, round(shares[key[:2]], 3)) for key, signals in best.items()}
 
 
 def _with_share(signals: Signals, reason: str, share: float) -> Signals:

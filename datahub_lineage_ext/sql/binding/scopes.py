@@ -6,7 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from datahub_lineage_ext.sql.binding.hints import Hints
-from datahub_lineage_ext.sql.binding.rows import Column, Inputs, RowType, Wildcard, distinct, one_of
+from datahub_lineage_ext.sql.binding.rows import (
+    TRANSFORMED,
+    Column,
+    Inputs,
+    RowType,
+    Wildcard,
+    distinct,
+    marked,
+    one_of,
+)
 from datahub_lineage_ext.sql.query_plan import Name
 
 # Where a table's columns are not known: how often a name is an earlier alias rather than a column, and the odds
@@ -81,7 +90,7 @@ class QueryScope:
         wildcards, hints = self._wildcards(), self._hints
         member = self.member((name,))
         if member and self._stands_for_value(member, name, alone):
-            return Column(name, member.row.inputs, member.row)
+            return as_value(member.row, name)
         if name[:1] == "$" and name[1:].isdigit():
             return _at_position(self.rows[0], name) if self.rows else _NOTHING
         alias = aliases.get(name.lower())
@@ -118,7 +127,7 @@ class QueryScope:
         """A name that no source of this scope is known to have, or can have."""
         for scope in self._outwards():
             if (member := scope.member((name,))) and member.value:
-                return Column(name, member.row.inputs, member.row)
+                return as_value(member.row, name)
         if column := self._guessed(name):
             return column
         fallbacks = distinct(each for row in self.rows for each in row.fallbacks)
@@ -137,15 +146,20 @@ class QueryScope:
         if name[:1] == "$" and name[1:].isdigit():
             return _at_position(member.row, name)
         if member.value == "element":
-            return Column(name, member.row.inputs)
+            return Column(name, marked(member.row.inputs, TRANSFORMED))
         return self._hints.column(member.row, name) or _NOTHING
 
     def _field(self, column: Column, path: Name) -> Column:
         """Where a struct's fields are not known, a field stands for the whole column."""
         for step in path:
             field = self._hints.column(column.fields, step) if column.fields else None
-            column = field or Column(step, column.inputs)
+            column = field or Column(step, marked(column.inputs, TRANSFORMED))
         return column
+
+
+def as_value(row: RowType, name: str = "") -> Column:
+    """A whole row as one struct."""
+    return Column(name, marked(row.inputs, TRANSFORMED), row)
 
 
 def _same_table(name: Name, qualifier: Name) -> bool:

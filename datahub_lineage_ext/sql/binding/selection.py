@@ -8,7 +8,19 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from datahub_lineage_ext.confidence import Signal
-from datahub_lineage_ext.sql.binding.rows import UNKNOWN, Column, Inputs, RowType, Wildcard, doubted, joined, merged
+from datahub_lineage_ext.sql.binding.rows import (
+    COUNTED,
+    TRANSFORMED,
+    UNKNOWN,
+    Column,
+    Inputs,
+    RowType,
+    Wildcard,
+    doubted,
+    joined,
+    marked,
+    merged,
+)
 from datahub_lineage_ext.sql.binding.scopes import QueryScope
 from datahub_lineage_ext.sql.query_plan import ColumnRef, Computed, Fields, Project, Read, Star
 
@@ -54,7 +66,10 @@ class Selection:
         return merged([self._row_of(r).inputs if isinstance(r, int) else resolve(r, aliases).inputs for r in reads])
 
     def _computed(self, item: Computed) -> Column:
-        return Column(item.name, self.inputs(item.reads), self._struct(item.struct), item.generated)
+        inputs = self.inputs(item.reads) if item.copied else marked(self.inputs(item.reads), TRANSFORMED)
+        if item.tested:
+            inputs = merged([inputs, marked(self.inputs(item.tested), COUNTED)])
+        return Column(item.name, inputs, self._struct(item.struct), item.generated)
 
     def _struct(self, read: Read | None) -> RowType | None:
         if read is None:
@@ -64,7 +79,7 @@ class Selection:
     def _fields(self, item: Fields) -> RowType:
         if known := self._struct(item.struct):
             return known
-        inputs = doubted(self.inputs(item.reads), _THROUGH_FUNCTION if item.opaque else ())
+        inputs = doubted(marked(self.inputs(item.reads), TRANSFORMED), _THROUGH_FUNCTION if item.opaque else ())
         if item.name:
             return RowType(
                 [UNKNOWN, Column(item.name, inputs)], [Wildcard(inputs, odds=_ELEMENT_ODDS, pattern=item.pattern)]

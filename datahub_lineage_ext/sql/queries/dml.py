@@ -1,12 +1,14 @@
 """Statements that move rows, as steps."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from sqlglot import exp
 
 from datahub_lineage_ext.names import Platform
 from datahub_lineage_ext.sql.plan import Clear, Create, Review, Select, Step, Write
 from datahub_lineage_ext.sql.queries import writes
+from datahub_lineage_ext.sql.queries.conditions import truth
 from datahub_lineage_ext.sql.queries.context import Context
 from datahub_lineage_ext.sql.queries.selects import (
     DML,
@@ -89,7 +91,8 @@ def _change(statement: exp.Expr, context: Context) -> _Change:
     if isinstance(statement, exp.Merge):
         return statement.this, draft.body(*writes.merge(statement, context)), Write
     if isinstance(statement, exp.Update):
-        return statement.this, draft.body(writes.update(statement, context)), Write
+        body = draft.body(writes.update(statement, context))
+        return statement.this, body, partial(Write, erased=writes.erased(statement, context))
     if isinstance(statement, exp.Delete):
         target = target_of(statement)
         if _deletes_all(statement):
@@ -116,18 +119,10 @@ def _query(query: exp.Expr, context: Context) -> _Change:
 
 def _writer(insert: exp.Expr, *, overwrite: bool = False) -> Callable[[TableRef, Body], Step]:
     condition = insert.args.get("where")
-    whole = (overwrite or insert.args.get("overwrite") or _is_true(condition)) and not writes.partition_of(insert)
+    replaces = overwrite or insert.args.get("overwrite") or (condition and truth(condition))
+    whole = replaces and not writes.partition_of(insert)
     return lambda ref, body: Write(ref, body, overwrite=bool(whole))
 
 
 def _deletes_all(delete: exp.Expr) -> bool:
-    where = delete.args.get("where")
-    return not delete.args.get("using") and (where is None or _is_true(where.this))
-
-
-def _is_true(condition: exp.Expr | None) -> bool:
-    """TRUE, or `1 = 1`."""
-    condition = condition.unnest() if condition else None
-    if isinstance(condition, exp.EQ):
-        return condition.this.is_number and condition.this == condition.expression
-    return isinstance(condition, exp.Boolean) and condition.this is True
+    return not delete.args.get("using") and bool(truth(delete.args.get("where")))

@@ -1,18 +1,20 @@
 """The columns and subqueries that an expression takes its value from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from sqlglot import exp
 
 from datahub_lineage_ext.sql.queries.context import Context
 from datahub_lineage_ext.sql.queries.table_names import named_ref
+from datahub_lineage_ext.sql.queries.tested import TESTED_PARTS
 from datahub_lineage_ext.sql.query_plan import Computed, Name, Read, Star
 from datahub_lineage_ext.sql.text.cursor import ComputedName
 
 _LEAVES = frozenset(
-    {exp.Literal, exp.Identifier, exp.Var, exp.DataType, exp.Null, exp.Boolean, exp.JSONPath, str, bool}
+    {exp.Literal, exp.Identifier, exp.Var, exp.DataType, exp.Null, exp.Boolean, exp.JSONPath, str, bool, type(None)}
 )
+_AS_IT_IS = frozenset({exp.Column, exp.Subquery, exp.Null})
 _PATHS = frozenset({exp.Column, exp.Dot, exp.Paren, exp.Parameter, exp.DynamicIdentifier})
 _DATE_PARTS = frozenset(
     {"year", "quarter", "month", "week", "day", "hour", "minute", "second", "yyyy", "yy", "mm", "mon", "dd", "hh"}
@@ -21,10 +23,24 @@ _DATE_PARTS = frozenset(
 _UNIT_FIRST = frozenset({("timediff", 3), ("timeadd", 3), ("date_add", 3), ("pgdate_part", 2)})
 
 
-def reads_of(expressions: Iterable[exp.Expr], context: Context, *, without: exp.Expr | None = None) -> tuple[Read, ...]:
-    """Walks with a stack of its own, since `a + b + ...` is as deep as it is long."""
+def reads_of(expressions: Iterable[exp.Expr], context: Context) -> tuple[Read, ...]:
+    """All that the expressions read, whether for its value or only to test it."""
+    return _walk([list(expressions)], context, None, None)
+
+
+def computed(
+    name: str, expressions: Sequence[exp.Expr], context: Context, *, without: exp.Expr | None = None
+) -> Computed:
+    """A column that takes its value from one of the expressions."""
+    tested: list[Any] = []
+    reads = _walk([list(expressions)], context, without, tested)
+    copied = all(type(node) in _AS_IT_IS for node in expressions)
+    return Computed(name, reads, False, None, _walk(tested[::-1], context, None, None) if tested else (), copied)
+
+
+def _walk(stack: list[Any], context: Context, without: exp.Expr | None, tested: list[Any] | None) -> tuple[Read, ...]:
+    """Sets aside in `tested` what is only tested. It has a stack of its own: `a + b + ...` is as deep as it is long."""
     found: dict[Read, None] = {}
-    stack: list[Any] = [list(expressions)]
     while stack:
         node = stack.pop()
         kind = type(node)
@@ -34,6 +50,11 @@ def reads_of(expressions: Iterable[exp.Expr], context: Context, *, without: exp.
             found[name] = None
         elif kind is list:
             stack += reversed(node)
+        elif kind is tuple:
+            found.update(dict.fromkeys(node))
+        elif tested is not None and kind in TESTED_PARTS and (parts := TESTED_PARTS[kind](node)):
+            stack.append(parts[0])
+            tested += (parts[1], _named_window(node, context) if kind is exp.Window else ())
         elif kind in _SPECIAL and (reads := _SPECIAL[kind](node, context, stack)) is not None:
             found.update(dict.fromkeys(reads))
         elif children := getattr(node, "args", None):
@@ -94,7 +115,7 @@ def modified_star(star: exp.Expr, qualifier: Name, context: Context) -> Star:
     return Star(
         qualifier,
         tuple(name for table, name in excluded if not table),
-        tuple(Computed(context.name(a.args["alias"]), reads_of([a.this], context)) for a in args.get("replace") or ()),
+        tuple(computed(context.name(a.args["alias"]), [a.this], context) for a in args.get("replace") or ()),
         tuple((context.name(a.this), context.name(a.args["alias"])) for a in args.get("rename") or ()),
         like.name if like else None,
         # `* EXCEPT (address.zip)` takes a field out of a column, which stays.
@@ -183,11 +204,12 @@ def _count(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:
 
 
 def _window(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:
-    base = node.args.get("alias")
-    if base is None:
-        return None
     stack += node.iter_expressions(reverse=True)
-    return context.windows.get(base.name.lower(), ())
+    return _named_window(node, context)
+
+
+def _named_window(window: exp.Expr, context: Context) -> tuple[Read, ...]:
+    return context.windows.get(window.text("alias").lower(), ())
 
 
 def _call(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from datahub_lineage_ext.sql.queries.context import Context
 from datahub_lineage_ext.sql.queries.default_names import function_name, generated_name, inherited_name
-from datahub_lineage_ext.sql.queries.expressions import column_name, modified_star, reads_of, star_of
+from datahub_lineage_ext.sql.queries.expressions import column_name, computed, modified_star, reads_of, star_of
 from datahub_lineage_ext.sql.query_plan import ColumnRef, Combine, Computed, Fields, Item, Read, Relabel
 
 # Expressions that return their struct argument, or an array of it, with the same fields.
@@ -34,28 +35,33 @@ def items_of(expressions: Sequence[exp.Expr], context: Context) -> list[Item]:
 def named_item(name: str, node: exp.Expr, context: Context) -> ColumnRef | Computed:
     if column := column_name(node, context):
         return ColumnRef(column, name)
-    reads, struct = value_of(node, context)
-    return Computed(name, reads, struct=struct)
+    return value_of(name, node, context)
 
 
-def value_of(node: exp.Expr, context: Context) -> tuple[tuple[Read, ...], Read | None]:
-    """An expression's reads and, if it may be a struct, the column or node that gives its field names."""
+def value_of(name: str, node: exp.Expr, context: Context) -> Computed:
+    """An expression as a column and, if it may be a struct, with the column or node that gives its field names."""
     if context.draft.grammar.struct_paths:
         core = node
         while isinstance(core, _KEEP_FIELDS):
             core = core.this
         if (struct := _struct(core, context)) is not None:
-            return (struct, *reads_of([node], context, without=core)), struct
-    return reads_of([node], context), None
+            rest = computed(name, [node], context, without=core)
+            return replace(rest, reads=(struct, *rest.reads), struct=struct, copied=False)
+    return computed(name, [node], context)
+
+
+def fields_of(node: exp.Expr, context: Context, name: str = "") -> Fields:
+    value = value_of("", node, context)
+    return Fields(value.reads + value.tested, value.struct, name)
 
 
 def call_columns(call: exp.Expr, names: Sequence[str], context: Context) -> list[Item]:
     """The named columns of a function that returns several."""
     if function_name(call) == "stack":
         values = call.expressions[1:]
-        return [Computed(name, reads_of(values[i :: len(names)], context)) for i, name in enumerate(names)]
-    reads, struct = value_of(call, context)
-    return [Computed(name, reads, struct=struct if len(names) == 1 else None) for name in names]
+        return [computed(name, values[i :: len(names)], context) for i, name in enumerate(names)]
+    value = value_of("", call, context)
+    return [replace(value, name=name, struct=value.struct if len(names) == 1 else None, copied=False) for name in names]
 
 
 def _unaliased(node: exp.Expr, context: Context) -> list[Item]:
@@ -64,7 +70,7 @@ def _unaliased(node: exp.Expr, context: Context) -> list[Item]:
     if star := star_of(node, context):
         return [star]
     if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Star):
-        fields = context.project([Fields(*value_of(node.this, context))])
+        fields = context.project([fields_of(node.this, context)])
         expanded = context.reselect(fields, modified_star(node.expression, (), context))
         return [Fields((expanded,), expanded)]
     if isinstance(node, exp.QueryTransform):
@@ -72,12 +78,11 @@ def _unaliased(node: exp.Expr, context: Context) -> list[Item]:
         names = context.names(schema.expressions) if schema else ("key", "value")
         return [Computed(name, reads_of(node.expressions, context)) for name in names]
     if isinstance(node, exp.Inline):
-        return [Fields(*value_of(node.this, context))]
+        return [fields_of(node.this, context)]
     if isinstance(node, exp.Explode) and context.draft.grammar.explode_columns is None:
         return call_columns(node, ("pos", "col") if isinstance(node, exp.Posexplode) else ("col",), context)
-    reads, struct = value_of(node, context)
     name = inherited_name(node, context)
-    return [Computed(name or generated_name(node, context), reads, not name, struct)]
+    return [replace(value_of(name or generated_name(node, context), node, context), generated=not name)]
 
 
 def _struct(node: exp.Expr, context: Context) -> Read | None:

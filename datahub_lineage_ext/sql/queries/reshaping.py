@@ -3,12 +3,13 @@
 import re
 from itertools import product
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from datahub_lineage_ext.names import fold
 from datahub_lineage_ext.sql.queries.context import Context
 from datahub_lineage_ext.sql.queries.default_names import generated_name
-from datahub_lineage_ext.sql.queries.expressions import reads_of
+from datahub_lineage_ext.sql.queries.expressions import computed, reads_of
 from datahub_lineage_ext.sql.queries.projections import items_of
 from datahub_lineage_ext.sql.query_plan import Computed, Fields, Item, Project, Read, Star
 
@@ -19,8 +20,8 @@ def pivot(node: exp.Expr, context: Context, *, relabelled: bool) -> Project:
     """The measures flow into the new columns; the key only chooses among them, as a GROUP BY key would."""
     clauses = node.args.get("fields") or []
     keys = reads_of([clause.this for clause in clauses], context)
-    measures = [(measure, reads_of([measure], context)) for measure in node.expressions]
-    every_measure = tuple(read for _, reads in measures for read in reads)
+    measures = [(measure, computed("", [measure], context)) for measure in node.expressions]
+    every_measure = tuple(read for _, column in measures for read in column.reads + column.tested)
     items: list[Item] = [Star(exclude=_columns(keys + every_measure))]
     choices = [clause.expressions or [clause.args.get("query")] for clause in clauses]
     if dynamic := [value for values in choices for value in values if isinstance(value, exp.PivotAny | exp.Query)]:
@@ -28,10 +29,10 @@ def pivot(node: exp.Expr, context: Context, *, relabelled: bool) -> Project:
             context.scope, (*items, Fields(every_measure, pattern=_VALUE_AS_NAME)), keys + reads_of(dynamic, context)
         )
     for values in product(*choices):
-        for measure, reads in measures:
+        for measure, column in measures:
             # Under a column list the values never become names, so they are not kept.
             name = "" if relabelled else _pivot_name(values, measure, len(measures) > 1, context)
-            items.append(Computed(name, reads))
+            items.append(replace(column, name=name))
     return Project(context.scope, tuple(items), keys)
 
 
@@ -41,7 +42,7 @@ def unpivot(node: exp.Expr, context: Context) -> Project:
     groups = [_members(entry.this if isinstance(entry, exp.Alias) else entry) for entry in clause.expressions]
     names = context.names(member for entry in node.expressions for member in _members(entry))
     values = [
-        Computed(name, reads_of([member for group in groups for member in group[i : i + 1]], context))
+        computed(name, [member for group in groups for member in group[i : i + 1]], context)
         for i, name in enumerate(names)
     ]
     label = Computed(context.name(clause.this))

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from datahub_lineage_ext.names import Platform
+from datahub_lineage_ext.sql.queries.conditions import has_no_rows
 from datahub_lineage_ext.sql.queries.context import Context, Draft
 from datahub_lineage_ext.sql.queries.expressions import reads_of
-from datahub_lineage_ext.sql.queries.projections import items_of, value_of
+from datahub_lineage_ext.sql.queries.projections import fields_of, items_of
 from datahub_lineage_ext.sql.queries.sources import FromClause
 from datahub_lineage_ext.sql.queries.table_functions import values_items
 from datahub_lineage_ext.sql.query_plan import (
@@ -18,12 +19,14 @@ from datahub_lineage_ext.sql.query_plan import (
     Combine,
     Computed,
     Fields,
+    From,
     Item,
     Matching,
     Project,
     Read,
     Recursion,
     Relabel,
+    Source,
     Star,
 )
 
@@ -78,6 +81,13 @@ def _in_order_of_need(ctes: Sequence[exp.Expr]) -> Sequence[exp.Expr]:
 
 
 def _query(query: exp.Expr, context: Context) -> int:
+    if isinstance(query, exp.Subquery | exp.SetOperation) and has_no_rows(query):
+        scope = context.add(From((Source(_rows_of(query, context)),)))
+        return context.add(Project(scope, (Star(),), empty=True))
+    return _rows_of(query, context)
+
+
+def _rows_of(query: exp.Expr, context: Context) -> int:
     while isinstance(query, exp.Subquery | exp.Paren) and _only_wraps(query):
         context = with_ctes(ctes_of(query), context)
         query = query.this
@@ -125,7 +135,7 @@ def _select(select: exp.Select, context: Context) -> int:
         context = replace(context, windows={**context.windows, window.name.lower(): reads_of([window], context)})
     items = _value_items(select, context) if args.get("kind") == "VALUE" else items_of(select.expressions, context)
     uses = (*reads_of(late, context), *_by_position(select, items)) if late else ()
-    node = context.add(Project(context.scope, tuple(items), uses, grammar.lateral_aliases))
+    node = context.add(Project(context.scope, tuple(items), uses, grammar.lateral_aliases, has_no_rows(select)))
     if excluded := args.get("exclude"):
         return context.reselect(node, Star(exclude=context.names(excluded)))
     return node
@@ -143,7 +153,7 @@ def _drop_earlier_qualifiers(step: exp.Select) -> None:
 
 def _value_items(select: exp.Select, context: Context) -> list[Item]:
     """SELECT AS VALUE: the one expression is the row."""
-    return [Fields(*value_of(select.expressions[0].unalias(), context))]
+    return [fields_of(select.expressions[0].unalias(), context)]
 
 
 def _names_an_alias(where: exp.Expr, select: exp.Select) -> bool:
@@ -160,7 +170,10 @@ def _by_position(select: exp.Select, items: list[Item]) -> list[Read]:
         positions += [i for i, item in enumerate(select.expressions) if not item.find(exp.AggFunc, exp.Window)]
     reads: list[Read] = []
     for item in (items[position] for position in positions if 0 <= position < len(items)):
-        reads += [item.column] if isinstance(item, ColumnRef) else item.reads if isinstance(item, Computed) else ()
+        if isinstance(item, ColumnRef):
+            reads.append(item.column)
+        elif isinstance(item, Computed):
+            reads += item.reads + item.tested
     return reads
 
 

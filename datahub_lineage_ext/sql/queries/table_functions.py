@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from datahub_lineage_ext.names import fold
 from datahub_lineage_ext.sql.queries.context import Context
 from datahub_lineage_ext.sql.queries.default_names import function_name
-from datahub_lineage_ext.sql.queries.expressions import reads_of
-from datahub_lineage_ext.sql.queries.projections import call_columns, value_of
+from datahub_lineage_ext.sql.queries.expressions import computed, reads_of
+from datahub_lineage_ext.sql.queries.projections import call_columns, fields_of
 from datahub_lineage_ext.sql.query_plan import Computed, Fields, Item
 
 # The functions that only take their arguments apart, with their columns. An empty name stands for the alias.
@@ -38,7 +39,7 @@ def values_items(rows: Sequence[exp.Expr], context: Context) -> list[Item]:
     cells = [row.expressions if isinstance(row, exp.Tuple) else [row] for row in rows]
     prefix = fold(context.draft.grammar.values_prefix, context.draft.platform)
     return [
-        Computed(prefix and f"{prefix}{number}", reads_of(filter(None, column), context), generated=True)
+        replace(computed(prefix and f"{prefix}{number}", [*filter(None, column)], context), generated=True)
         for number, column in enumerate(zip_longest(*cells), 1)
     ]
 
@@ -47,7 +48,7 @@ def _unnest_items(unnest: exp.Expr, alias: str, columns: Sequence[str], context:
     arrays = unnest.expressions
     items: list[Item]
     if context.draft.grammar.arrays_are_tables:
-        items = [Fields(*value_of(arrays[0], context), name=alias)]
+        items = [fields_of(arrays[0], context, alias)]
     elif len(arrays) == 1:
         items = call_columns(arrays[0], columns or [alias or "unnest"], context)
     else:
@@ -57,7 +58,7 @@ def _unnest_items(unnest: exp.Expr, alias: str, columns: Sequence[str], context:
         items += [Computed(name, reads_of(arrays, context)) for name in columns]
     if offset := unnest.args.get("offset"):
         name = context.name(offset) if isinstance(offset, exp.Expr) else "ordinality"
-        items.append(Computed(name, reads_of(arrays, context)))
+        items.append(Computed(name, tested=reads_of(arrays, context)))
     return items
 
 
@@ -84,7 +85,7 @@ def function_items(call: exp.Expr, alias: str, columns: Sequence[str], context: 
     columns = columns or context.names(column.this for column in declared if column.this)
     if columns:
         return call_columns(call, columns, context)
-    return [Fields(*value_of(call.this if isinstance(call, exp.Inline) else call, context))]
+    return [fields_of(call.this if isinstance(call, exp.Inline) else call, context)]
 
 
 def _opaque_items(call: exp.Expr, context: Context) -> list[Item]:
@@ -92,7 +93,8 @@ def _opaque_items(call: exp.Expr, context: Context) -> list[Item]:
     context.draft.opaque = True
     context.draft.unresolved |= function_name(call) == "to_query"
     takes_model = isinstance(call.this, exp.Table) and not isinstance(call, _TAKE_A_TABLE_FIRST)
-    reads = reads_of([call], context, without=call.this if takes_model else None)
+    arguments = computed("", [call], context, without=call.this if takes_model else None)
+    reads = arguments.reads + arguments.tested
     items: list[Item] = [Fields(tuple(read for read in reads if not isinstance(read, int)), opaque=True)]
     if isinstance(call, _KEEP_COLUMNS):
         items += [Fields((read,), read) for read in reads if isinstance(read, int)]

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from datahub_lineage_ext.sql.queries.conditions import truth
 from datahub_lineage_ext.sql.queries.context import Context
 from datahub_lineage_ext.sql.queries.default_names import function_name, inherited_name
-from datahub_lineage_ext.sql.queries.expressions import reads_of
+from datahub_lineage_ext.sql.queries.expressions import column_name, reads_of
 from datahub_lineage_ext.sql.queries.projections import items_of, named_item
 from datahub_lineage_ext.sql.queries.selects import changed_tables, target_of
 from datahub_lineage_ext.sql.queries.sources import FromClause
@@ -39,6 +40,27 @@ def insert_branch(branch: exp.Expr, statement: exp.Expr, context: Context) -> in
 def update(statement: exp.Expr, context: Context) -> int:
     clause = changed_tables(statement, context)
     return _assignments(statement.expressions, clause.close(statement.args.get("where")), clause)
+
+
+def erased(statement: exp.Expr, context: Context) -> tuple[str, ...]:
+    """The columns that an UPDATE sets to a constant in every row."""
+    args = statement.args
+    if args.get("from_") or not truth(args.get("where")) or any(map(statement.this.args.get, ("joins", "only"))):
+        return ()
+    names = []
+    for assignment in statement.expressions:
+        columns, values = _cells(assignment.this), _cells(assignment.expression)
+        for column, value in zip(columns, values, strict=False):
+            is_whole = isinstance(column, exp.Column) and context.name(column) == _assigned(column, context)
+            if is_whole and _is_constant(value, context):
+                names.append(context.name(column))
+    return tuple(names)
+
+
+def _is_constant(value: exp.Expr, context: Context) -> bool:
+    """A function that sqlglot does not know may read a table."""
+    names_column = any(column_name(column, context) for column in value.find_all(exp.Column, exp.Parameter))
+    return not names_column and not value.find(exp.Query, exp.Anonymous, exp.DynamicIdentifier, exp.Lambda, exp.Star)
 
 
 def merge(statement: exp.Expr, context: Context) -> list[int]:

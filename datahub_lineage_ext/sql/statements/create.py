@@ -175,8 +175,7 @@ def _with_query(step: Create, cursor: Cursor, subject: DdlTarget, columns: tuple
         name, *listed = (f'"{part}"' for part in (subject.parts[-1], *columns))
         text = f"with recursive {name} ({', '.join(listed)}) as ({query.text}) select * from {name}"
         query = Sql.of(text, query.platform)
-    # A materialized view without data still has its definition, which REFRESH will run.
-    empty = bool(tail and tail[1]) and step.kind == "table"
+    empty = bool(tail and tail[1])
     return replace(step, body=bodies.query(query, columns), empty=empty, late_binding=bool(tail and tail[2]))
 
 

@@ -33,7 +33,8 @@ _NUMBER = r"(?:(?<=0)[xob][0-9a-f_]+|[\d_.]*(?:e[-+]?\d+)?)"
 # Type sizes, `LIMIT 0` and `1 = 1` are structure rather than values.
 _STRUCTURE = (
     r"(?<=varchar\(\d)\d*\)|(?:(?<=number\(\d)|(?<=numeric\(\d)|(?<=decimal\(\d))\d?(?:,\s*\d\d?)?\)"
-    r"|(?<=limit 0)(?![\w.])|(?<=[01])(?<![.]\d)\s*(?:=|<>|!=)\s*[012](?![\w.])"
+    r"|(?:(?<=limit\s0)|(?<=\stop\s0)|(?<=\sfirst\s0))(?![\w.])"
+    r"|(?:(?<=[01])(?<![.]\d)\s*(?:=|<>|!=)|(?<=where\s[012])\s*[=<>])\s*[012](?![\w.])"
 )
 _CUT_NUMBER = rf"(?:[a-z][-+]?)?(?={UNKNOWN}|\Z)"
 # A list that may hold a position. A window's `ORDER BY x)` does not.

@@ -55,7 +55,7 @@ steps:
   - sql: create recursive view v (n) as values (1) union all select n + 1 from v, a
     plan: create v kind=view <-[a]
   - sql: create materialized view m as select x from a with no data
-    plan: create m kind=materialized_view <-[a]
+    plan: create m kind=materialized_view <-[a] empty
   - sql: create function f() returns int language sql begin atomic insert into t select x from a; select case when 1 =
       1 then 1 end; end; create table u as select x from a
     plan: other ddl; create u <-[a]
