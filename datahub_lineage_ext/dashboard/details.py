@@ -36,11 +36,15 @@ def details(inputs: PageInputs, edges: Edges) -> Json:
 def _detail(inputs: PageInputs, edges: Edges, pair: Pair) -> Json:
     """A column pair has a confidence only where the log shows it."""
     behind = [edge for edge in edges.behind[pair] if "dataJob" not in (edge.upstream.type, edge.downstream.type)]
-    columns = [column for edge in behind for column in inputs.graph.columns.of(edge) if column.downstream]
-    scores = {(each.upstream, each.downstream): round(each.confidence, 3) for each in columns if each.observed}
-    names = dict.fromkeys((each.upstream, each.downstream) for each in columns)
+    # The log's come last, so their scores win.
+    scores = {
+        (each.upstream, each.downstream): round(each.confidence, 3) if each.observed else None
+        for edge in sorted(behind, key=lambda edge: edge.observed is not None)
+        for each in inputs.graph.columns.of(edge)
+        if each.downstream
+    }
     seen = next((edge.observed for edge in behind if edge.observed), None)
     return {
-        "columns": [(*fields, scores.get(fields)) for fields in names],
+        "columns": [(*fields, score) for fields, score in scores.items()],
         "observed": seen and {name: getattr(seen, name) for name in _OBSERVED},
     }

@@ -36,8 +36,8 @@ class Edges:
     def _add_absent(self, pair: Pair, edge: Edge, audited_at: int) -> None:
         shown = AuditedEdge(upstream=pair[0], downstream=pair[1], freshness="unverifiable")
         if (seen := edge.observed) and seen.first_seen <= audited_at:
-            self.shown[pair] = replace(shown, confidence=seen.confidence, last_verified=seen.last_seen)
-            self.absent[pair] = "log"
+            shown.confidence, shown.last_verified = seen.confidence, seen.last_seen
+            self.shown[pair], self.absent[pair] = shown, "log"
         elif edge.declared and not edge.stored:
             self.shown[pair], self.absent[pair] = shown, "manifest"
 

@@ -5,6 +5,7 @@ from itertools import chain
 from datahub_lineage_ext.catalog.graph_model import CatalogColumn, CatalogGraph
 from datahub_lineage_ext.catalog.urns import parse_dataset
 from datahub_lineage_ext.evidence.model import Evidence, LogCoverage
+from datahub_lineage_ext.garbage import rare_collections
 from datahub_lineage_ext.graph.dbt import Declarations, declared_sources
 from datahub_lineage_ext.graph.lineage import LineageGraph
 from datahub_lineage_ext.graph.model import Edge, Node
@@ -12,6 +13,7 @@ from datahub_lineage_ext.graph.nodes import describe_nodes
 from datahub_lineage_ext.graph.staleness import mark_stale
 
 
+@rare_collections()
 def join(
     catalog: CatalogGraph, evidence: Evidence, now: int, dbt: Declarations | None = None, as_of: int | None = None
 ) -> LineageGraph:
