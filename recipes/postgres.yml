@@ -7,8 +7,11 @@ source:
     env: PROD
     log:
       type: file
-      # csvlog or jsonlog files, rotated and compressed ones too. Each run reads only new and changed files.
+      # Plain-text, csvlog or jsonlog files, rotated and compressed ones too. On Debian: /var/log/postgresql/*.log*
+      # Each run reads only new and changed files.
       path: ${POSTGRES_LOGS:-/var/log/postgresql/lineage/*.csv*}
+      # Only for a plain-text log whose log_line_prefix is not detected.
+      # line_prefix: '%m %u %d [%p]: '
     # The log does not show a search path that is set on the role or the database.
     # search_path: [analytics, public]
     # Keep this file between runs. The recipes of several warehouses may share it.

@@ -34,7 +34,7 @@ WAREHOUSE = Warehouse(
     ),
     TransactionRules(one_per_request=True, error_aborts=True),
     DdlRules(before_name=("only", "authorization"), views_bind_to_tables=True),
-    QueryLog(layouts=("postgres.layout:ServerLogLayout",)),
+    QueryLog(layouts=("postgres.layout:ServerLogLayout", "postgres.plain_text:PlainTextLayout")),
     TokenSyntax(
         backslash_escapes=False,
         strings=("$tag$",),

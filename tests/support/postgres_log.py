@@ -18,7 +18,16 @@ MODES = {
     "duration_and_pgaudit": _PGAUDIT | {"log_min_duration_statement": "0"},
     "everything": _PGAUDIT | {"log_statement": "all", "log_min_duration_statement": "0"},
 }
-_FORMATS = ("csv", "json")
+# Settings of log_line_prefix.
+PREFIXES = {
+    "debian": "%m [%p] %q%u@%d ",
+    "upstream": "%m [%p] ",
+    "rds": "%t:%r:%u@%d:[%p]:",
+    "pgbadger": "%t [%p]: [%l-1] user=%u,db=%d,app=%a,client=%h ",
+    "with_transactions": "%m [%p] %c %v %q%u@%d ",
+}
+ZONE = "Asia/Kolkata"
+_FORMATS = ("csv", "json", "log")
 _END_SESSIONS = "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = %s"
 _SCHEMAS = "SELECT string_agg(quote_ident(nspname), ', ') FROM pg_namespace WHERE nspname !~ '^(pg_|information_)'"
 
@@ -41,10 +50,17 @@ class LoggingServer:
         with self.connect() as connection:
             (schemas,) = connection.execute(_SCHEMAS).fetchone()
             connection.execute(f"DROP SCHEMA {schemas} CASCADE; CREATE SCHEMA public")
+        self.set_prefix(PREFIXES["debian"])
         self._flush()
         self.rotate()
         for path in self.folder.glob("rotated-*"):
             path.unlink()
+
+    def set_prefix(self, prefix):
+        """For the connections made from now on."""
+        self.admin.execute(f"ALTER SYSTEM SET log_line_prefix = '{prefix}'")
+        self.admin.execute("SELECT pg_reload_conf()")
+        _wait_for(lambda: self.admin.execute("SHOW log_line_prefix").fetchone() == (prefix,))
 
     def connect(self, mode=None, **settings):
         settings = MODES[mode] | {"log_min_messages": "warning"} | settings if mode else settings
@@ -76,13 +92,13 @@ class LoggingServer:
 def logging_server():
     settings = {
         "logging_collector": "on",
-        "log_destination": "csvlog,jsonlog",
+        "log_destination": "stderr,csvlog,jsonlog",
         "log_filename": "postgresql.log",
         "log_rotation_size": 0,
         "log_rotation_age": 0,
         "log_min_messages": "panic",
         # Written as IST, which is also Irish and Israeli time.
-        "log_timezone": "Asia/Kolkata",
+        "log_timezone": ZONE,
         "shared_preload_libraries": "pgaudit",
     }
     with postgres_server(**settings) as server:

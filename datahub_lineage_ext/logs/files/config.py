@@ -6,6 +6,7 @@ from typing import Any, Literal
 from dateutil import tz
 from pydantic import Field, field_validator
 
+from datahub_lineage_ext.logs.postgres.prefix import check_setting
 from datahub_lineage_ext.logs.window import WindowConfig
 
 
@@ -16,6 +17,7 @@ class FileLogConfig(WindowConfig):
     timezone: str = Field("UTC", description="The zone of times that state none, as `Europe/Berlin`.")
     day_first: bool | None = Field(None, description="Whether 01/02/2026 is the first of February.")
     encoding: str | None = Field(None, description="The files' text encoding; unset means detected.")
+    line_prefix: str | None = Field(None, description="PostgreSQL's log_line_prefix; unset means detected.")
 
     @field_validator("columns", mode="before")
     @classmethod
@@ -36,6 +38,13 @@ class FileLogConfig(WindowConfig):
             return encoding and codecs.lookup(encoding).name
         except LookupError:
             raise ValueError(f"{encoding!r} is not a text encoding") from None
+
+    @field_validator("line_prefix")
+    @classmethod
+    def _check_prefix(cls, setting: str | None) -> str | None:
+        if setting:
+            check_setting(setting)
+        return setting
 
     @property
     def paths(self) -> list[str]:

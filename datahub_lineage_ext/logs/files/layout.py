@@ -1,13 +1,16 @@
 """What a kind of log states about itself. Formats, encodings, headers and the cursor are not its concern."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import ClassVar, Literal
 
 from datahub_lineage_ext.logs.entries import BadRow, InventoryTable, LogEntry
+from datahub_lineage_ext.logs.files.config import FileLogConfig
+from datahub_lineage_ext.logs.files.content import FileText
+from datahub_lineage_ext.logs.files.locate import LogFile
 from datahub_lineage_ext.logs.reader import ReadContext
 from datahub_lineage_ext.logs.timestamps import TimeReader
-from datahub_lineage_ext.logs.values import Row
+from datahub_lineage_ext.logs.values import BadValue, Row
 
 
 class Layout(ABC):
@@ -23,6 +26,8 @@ class Layout(ABC):
     expected: ClassVar[Mapping[str, str]] = {}
     # Which files that were read before must be read again beside a new one, because statements span files.
     rereads: ClassVar[Literal["none", "previous", "all"]] = "none"
+    # False where the rows are only some of the warehouse's work, so that the silence between them proves nothing.
+    shows_coverage: ClassVar[bool] = True
 
     def __init__(self, context: ReadContext, times: TimeReader) -> None:
         self.context = context
@@ -43,6 +48,14 @@ class Layout(ABC):
     def spell(column: str) -> str:
         """A column's name in a message."""
         return f"`{column}`"
+
+    def wanted_files(self, files: Sequence[LogFile]) -> Sequence[LogFile]:
+        """Leaves out the files that only repeat others."""
+        return files
+
+    def own_format(self, content: FileText, config: FileLogConfig) -> Iterator[tuple[int, Row | BadValue]] | None:
+        """The rows with their line numbers, if the file is in a format that only this layout knows."""
+        return None
 
     def note_columns(self, columns: Sequence[str]) -> None:
         for column, consequence in self.expected.items():

@@ -25,6 +25,7 @@ class FileProgress:
         self.start = to_millis(config.start_time) if config.start_time else 0
         self.end = to_millis(config.end_time) if config.end_time else 2**63
         self._options = [config.columns, config.timezone, config.day_first, config.encoding]
+        self._options += [config.line_prefix] if config.line_prefix else []
         remembered = cursor.get("files", {}) if cursor.get("options") == self._options else {}
         self.reads = msgspec.convert(remembered, dict[str, FileRead])
 

@@ -1,6 +1,6 @@
 """Reads a log's files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -61,7 +61,10 @@ class FileReader(LogReader):
     def entries(self) -> Iterator[LogEntry | BadRow]:
         progress = self._progress
         outcomes: dict[str, _FileResult] = {}
-        for file in progress.plan(locate(self._config.paths), self._layouts):
+        files: Sequence[LogFile] = locate(self._config.paths)
+        for layout in self._layouts:
+            files = layout.wanted_files(files)
+        for file in progress.plan(files, self._layouts):
             outcome = outcomes[file.name] = _FileResult(FileRead(file.stamp))
             yield from self._read(file, outcome)
             if outcome.whole and not outcome.failure:
@@ -128,6 +131,12 @@ class FileReader(LogReader):
     def _records(self, content: FileText) -> Iterator[Record]:
         if content.is_parquet:
             return parquet_records(content, self._headers)
+        for layout in self._layouts:
+            if rows := layout.own_format(content, self._config):
+                return (
+                    (line, None, RejectedRecord(str(row))) if isinstance(row, BadValue) else (line, layout, row)
+                    for line, row in rows
+                )
         return json_records(content, self._headers) or delimited_records(content, self._headers)
 
     def _cells(self, file: LogFile) -> Iterator[Any]:
@@ -151,7 +160,7 @@ class FileReader(LogReader):
                     elif time >= end:
                         read.cut_from = end
                     else:
-                        if entry.text is not None and not first <= time <= last:
+                        if entry.text is not None and not first <= time <= last and layout.shows_coverage:
                             first, last = min(first, time), max(last, time)
                         yield entry
                 outcome.layouts.add(layout)

@@ -1,8 +1,9 @@
 """csvlog and jsonlog files."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from datetime import datetime
+from typing import ClassVar
 
 from datahub_lineage_ext.logs.entries import LogEntry
 from datahub_lineage_ext.logs.files.layout import Layout
@@ -33,13 +34,15 @@ _TABLE_COLUMNS = {
     "virtual_transaction_id": "vxid",
     "query": "statement",
 }
+# Leaves room for the statements that are inferred before a record, such as an unlogged ROLLBACK.
+TIE_STEP = 4
 _SESSION_ID = re.compile(r"([0-9a-f]+)\.[0-9a-f]+")
 _ZONED_TIME = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d{3})?) ([A-Za-z]+)")
 
 
 class ServerLogLayout(Layout):
     title = "PostgreSQL's csvlog or jsonlog"
-    signatures = ({"error_severity", "message", "session_id"},)
+    signatures: ClassVar[Sequence[Set[str]]] = ({"error_severity", "message", "session_id"},)
     rereads = "previous"
 
     def __init__(self, context: ReadContext, times: TimeReader) -> None:
@@ -63,23 +66,14 @@ class ServerLogLayout(Layout):
         # A parallel worker's records repeat its leader's.
         if record is None or row.get("backend_type") == "parallel worker":
             return ()
-        transaction = as_text(row.get("vxid"))
-        record.transaction = None if not transaction or transaction.endswith("/0") else transaction
+        session, line = as_text(row.get("session_id")), as_id(row.get("line_num"))
+        self._complete(record, row, session or "")
         if record.kind == "failed" and not record.text and not record.transaction:
             return ()
-        session, line = as_text(row.get("session_id")), as_id(row.get("line_num"))
         if not session or not line or not line.isdecimal():
             raise BadValue("the record has no session id or no line number")
-        record.line = int(line)
-        record.time = self._time(row, session)
-        record.tie = self._latest.tie + 1 if self._latest and self._latest.time == record.time else 0
-        record.activity = as_text(row.get("ps")) or ""
-        record.user = as_text(row.get("user"))
-        record.database = as_text(row.get("dbname"))
-        record.application = as_text(row.get("application_name"))
-        self._latest = record
-        self._has_statements |= record.kind != "failed"
-        self._spool.add(session, record.line, record)
+        record.line = str(int(line))
+        self._spool.add(session, int(line), record)
         return ()
 
     def finish(self) -> Iterator[LogEntry]:
@@ -89,7 +83,22 @@ class ServerLogLayout(Layout):
                 "Set log_min_duration_statement = 0, and lc_messages to C or English.",
             )
         for session, records in self._spool.drain():
-            yield from Session(session).entries(records)
+            yield from self._entries(session, records)
+
+    def _entries(self, session: str, records: Iterable[Record]) -> Iterator[LogEntry]:
+        return Session(session).entries(records)
+
+    def _complete(self, record: Record, row: Row, session: str) -> None:
+        self._has_statements |= record.kind not in ("failed", "connection")
+        transaction = as_text(row.get("vxid"))
+        record.transaction = None if not transaction or transaction.endswith("/0") else transaction
+        record.time = self._time(row, session)
+        record.tie = self._latest.tie + TIE_STEP if self._latest and self._latest.time == record.time else 0
+        record.activity = as_text(row.get("ps")) or ""
+        record.user = record.user or as_text(row.get("user"))
+        record.database = record.database or as_text(row.get("dbname"))
+        record.application = as_text(row.get("application_name"))
+        self._latest = record
 
     def _time(self, row: Row, session: str) -> int | None:
         stamp = _ZONED_TIME.fullmatch(str(row.get("timestamp")))

@@ -1,6 +1,7 @@
 """What one record of the server log says about a statement."""
 
 import re
+from enum import IntEnum
 from typing import Literal
 
 import msgspec
@@ -9,15 +10,24 @@ from datahub_lineage_ext.logs.values import BadValue, Row, as_text
 from datahub_lineage_ext.names import name_parts
 
 # `started` is log_statement's, written before execution. `finished` is log_min_duration_statement's.
-Kind = Literal["started", "finished", "audited", "failed"]
+# `connection` is log_connections' or log_disconnections'.
+Kind = Literal["started", "finished", "audited", "failed", "connection"]
 
-_LOGGED = re.compile(r"(duration: [\d.]+ ms  )?(?:statement|execute (?!fetch from ).*?): ")
+_LOGGED = re.compile(r"(duration: [\d.]+ ms  )?(?:statement|(execute) (?!fetch from ).*?): ")
 # Statement id, sub-id, class, command, object type, object name and text, as CSV. The text may exceed csv's limit.
 _CELL = r'"[^"]*(?:""[^"]*)*"|[^,]*'
 _AUDITED = re.compile(rf"AUDIT: (?:SESSION|OBJECT),(\d+),\d+,(\w*),([^,]*),[^,]*,({_CELL}),({_CELL})")
 _PREPARE = re.compile(r'\s*prepare\s+(?:"[^"]+"|\w+)\s*(?:\(.*?\))?\s*as\b\s*', re.IGNORECASE | re.DOTALL)
 _FAILURES = frozenset({"ERROR", "FATAL", "PANIC"})
 _LOST_CLIENT = "unexpected EOF on client connection with an open transaction"
+
+
+class Stage(IntEnum):
+    """How far a statement had come when a record was written."""
+
+    RECEIVED = 0
+    ANALYSED = 1
+    DONE = 2
 
 
 class Record(msgspec.Struct, array_like=True, gc=False):
@@ -29,12 +39,20 @@ class Record(msgspec.Struct, array_like=True, gc=False):
     # Where pgaudit found a table that the text names without a schema, and whether the statement changes it.
     schema: str | None = None
     writes: bool = False
-    line: int = 0
+    stage: Stage = Stage.RECEIVED
+    # Of an error: where in a function it arose, and whether the session ended with it.
+    context: str = ""
+    ends_session: bool = False
+    # The record's number in its session, or whatever else tells it from the session's other records.
+    line: str = ""
+    file: int = 0
     time: int | None = None
-    # The record's place among all sessions' records of its millisecond.
+    in_whole_seconds: bool = False
+    # Orders all sessions' records of one time.
     tie: int = 0
     # The virtual transaction id; None between transactions.
     transaction: str | None = None
+    shows_transaction: bool = False
     # The top-level command that the server was running.
     activity: str = ""
     user: str | None = None
@@ -46,7 +64,7 @@ def statement_record(row: Row) -> Record | None:
     """None for the server's other messages."""
     message = str(row.get("message") or "")
     if row.get("error_severity") in _FAILURES or message == _LOST_CLIENT:
-        return Record("failed", str(row.get("statement") or ""))
+        return _error_record(row, message)
     if as_text(row.get("context")):
         return None  # RAISE LOG, by which a function can write any message.
     if logged := _LOGGED.match(message):
@@ -54,13 +72,23 @@ def statement_record(row: Row) -> Record | None:
         detail = str(row.get("detail") or "")
         if detail.startswith("prepare: ") and text.lstrip()[:7].lower() == "execute" and not is_batch(text):
             text = _prepared(detail.removeprefix("prepare: ")) or text
-        return Record("finished" if logged[1] else "started", text)
+        return Record(
+            "finished" if logged[1] else "started", text, stage=Stage.ANALYSED if logged[2] else Stage.RECEIVED
+        )
     return _audit_record(message) if message.startswith("AUDIT: ") else None
 
 
 def is_batch(text: str) -> bool:
     """Whether the text may hold several statements."""
     return ";" in text.rstrip("; \t\r\n")
+
+
+def _error_record(row: Row, message: str) -> Record:
+    context = str(row.get("context") or "")
+    # Only the parser and the analyser point at a place in the text.
+    stage = Stage.RECEIVED if " at character " in message and not context else Stage.ANALYSED
+    text, ends_session = str(row.get("statement") or ""), row.get("error_severity") != "ERROR"
+    return Record("failed", text, stage=stage, context=context, ends_session=ends_session)
 
 
 def _audit_record(message: str) -> Record | None:
@@ -74,7 +102,8 @@ def _audit_record(message: str) -> Record | None:
     if command != "PREPARE":
         text = _prepared(text) or text
     schema = _implied_schema(_unquote(name), text)
-    return Record("audited", text, int(number), command, schema, writes=category in ("DDL", "WRITE"))
+    stage = Stage.DONE if category == "DDL" else Stage.ANALYSED
+    return Record("audited", text, int(number), command, schema, category in ("DDL", "WRITE"), stage)
 
 
 def _unquote(cell: str) -> str:

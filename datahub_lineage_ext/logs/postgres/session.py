@@ -57,8 +57,9 @@ class _Message:
 
 
 class Session:
-    def __init__(self, session_id: str) -> None:
+    def __init__(self, session_id: str, *, id_is_reused: bool = False) -> None:
         self._id = session_id
+        self._id_is_reused = id_is_reused
         self._transaction: str | None = None
         # The entries of that transaction, which a later error may still undo.
         self._held: list[LogEntry] = []
@@ -99,7 +100,7 @@ class Session:
         return held
 
     def _add(self, record: Record) -> None:
-        key = str(record.line)
+        key = record.line
         if record.kind == "audited":
             caller = self._message if self._message and self._message.is_running(record) else None
             in_block = record.activity in _BLOCKS and record.command not in _BLOCKS
@@ -109,7 +110,8 @@ class Session:
                 self._add_inner(record)
                 return
             # pgaudit may log a statement when it starts and again when it ends, and a read may begin in between.
-            key = f"a{record.audit_id}-{zlib.crc32(record.text.encode()):x}"
+            if not self._id_is_reused:
+                key = f"a{record.audit_id}-{zlib.crc32(record.text.encode()):x}"
         entry = self._entry(record, key, record.text)
         self._message = _Message(entry, record, record)
         self._message.add(record)
@@ -121,7 +123,7 @@ class Session:
 
     def _add_inner(self, record: Record) -> None:
         if not self._inner or (self._inner.audit_id, self._inner.text) != (record.audit_id, record.text):
-            self._held.append(self._entry(record, str(record.line), record.text))
+            self._held.append(self._entry(record, record.line, record.text))
         if record.schema and self._last and (record.writes or not self._last.schema):
             self._last.schema = record.schema
         self._inner = record

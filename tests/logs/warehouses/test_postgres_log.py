@@ -7,6 +7,7 @@ import psycopg
 import pytest
 
 from tests.logs.warehouses.exports import edges, estate_of
+from tests.support.postgres_log import PREFIXES, ZONE
 
 BIG = "CREATE TABLE work.big AS SELECT id FROM raw.orders"
 BIG_COLUMNS = {"raw.orders.id -> work.big.id"}
@@ -15,11 +16,14 @@ TABLES = """CREATE SCHEMA raw; CREATE SCHEMA work;
 CREATE TABLE raw.orders AS SELECT 1 AS id, 2 AS amount; CREATE TABLE raw.refunds AS TABLE raw.orders"""
 
 
-@pytest.fixture
-def estate(postgres, tmp_path):
+@pytest.fixture(params=["csv", "log"])
+def estate(request, postgres, tmp_path):
     with postgres.connect() as connection:
         connection.execute(TABLES)
-    return estate_of(tmp_path, "postgres", postgres.database)
+    estate = estate_of(tmp_path, "postgres", postgres.database)
+    estate.log_format = request.param
+    estate.config["log"] |= {"timezone": ZONE} if request.param == "log" else {}
+    return estate
 
 
 def run(connection, *statements):
@@ -28,8 +32,8 @@ def run(connection, *statements):
             connection.execute(statement)
 
 
-def mine(postgres, estate, kind="csv"):
-    postgres.collect(estate.folder / "log", kind)
+def mine(postgres, estate):
+    postgres.collect(estate.folder / "log", estate.log_format)
     return estate.ingest()
 
 
@@ -110,6 +114,7 @@ def test_a_transaction_may_span_files_and_runs(postgres, estate, mode, ending):
 
 
 def test_an_error_that_is_logged_after_a_run_takes_the_edge_back(postgres, estate):
+    postgres.set_prefix(PREFIXES["with_transactions"])
     with postgres.connect("statement_mod") as connection:
         run(connection, BIG, "BEGIN", REFUNDS)
         mine(postgres, estate)
@@ -123,6 +128,7 @@ def test_an_error_that_is_logged_after_a_run_takes_the_edge_back(postgres, estat
 
 @pytest.mark.parametrize("mode", ["duration", "statement_mod", "pgaudit"])
 def test_the_work_of_a_terminated_session_gives_nothing(postgres, estate, mode):
+    postgres.set_prefix(PREFIXES["with_transactions" if mode == "statement_mod" else "debian"])
     connection = postgres.connect(mode)
     run(connection, BIG, "BEGIN", REFUNDS)
     postgres.admin.execute("SELECT pg_terminate_backend(%s, 10000)", [connection.info.backend_pid])
@@ -139,18 +145,18 @@ def test_a_message_that_looks_like_a_statement_is_none(postgres, estate):
     assert edges(estate.columns()) == BIG_COLUMNS
 
 
-@pytest.mark.parametrize("kind", ["csv", "json"])
-def test_a_half_written_file_is_read_again_also_when_logrotate_has_compressed_it(postgres, estate, kind):
+@pytest.mark.parametrize("estate", ["csv", "json", "log"], indirect=True)
+def test_a_half_written_file_is_read_again_also_when_logrotate_has_compressed_it(postgres, estate):
     with postgres.connect("duration") as connection:
         run(connection, BIG, f"{REFUNDS} -- \"quoted\",\n WHERE 'Zürich' <> '\\'")
-    (running,) = postgres.collect(estate.folder / "log", kind).iterdir()
+    (running,) = postgres.collect(estate.folder / "log", estate.log_format).iterdir()
     whole = running.read_bytes()
     running.write_bytes(whole[: whole.index(b"raw.refunds")])
     estate.ingest()
     before = edges(estate.columns())
 
     running.unlink()
-    running.with_suffix(f".{kind}.1.gz").write_bytes(gzip.compress(whole))
+    running.with_suffix(f"{running.suffix}.1.gz").write_bytes(gzip.compress(whole))
     report = estate.ingest()
 
     assert before == BIG_COLUMNS

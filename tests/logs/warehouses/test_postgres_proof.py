@@ -12,7 +12,8 @@ import pytest
 from datahub.ingestion.run.pipeline import Pipeline
 
 from tests.support.estate import Estate
-from tests.support.postgres_log import MODES
+from tests.support.log_reading import read_files
+from tests.support.postgres_log import MODES, PREFIXES, ZONE
 from tests.support.postgres_workload import SCHEMAS, Observer, Workload, quote
 
 pytestmark = pytest.mark.usefixtures("two_days_later")
@@ -20,7 +21,7 @@ pytestmark = pytest.mark.usefixtures("two_days_later")
 STEPS = 90
 SEEDS = int(os.environ.get("PROOF_SEEDS", "1"))
 RUNS = [(mode, seed * len(MODES) + number) for seed in range(SEEDS) for number, mode in enumerate(MODES)]
-FORMATS = [("csv",), ("json",), ("csv", "json")]
+FORMATS = [("csv",), ("json",), ("log",), ("csv", "json", "log"), ("log",), ("log",)]
 NAMINGS = [
     {},
     {"platform_instance": "Acme_EU", "env": "DEV"},
@@ -92,10 +93,21 @@ def published_lineage(estate):
     )
 
 
+def statements(folder, **options):
+    """What the reader makes of a log, in the order of replay."""
+    reading = read_files(folder, platform="postgres", **options)
+    assert reading.bad == []
+    entries = sorted(reading.entries, key=lambda entry: (entry.time, entry.sequence))
+    return [(entry.text, entry.succeeded, entry.schema, entry.has_logged_children) for entry in entries]
+
+
 @pytest.mark.parametrize(("mode", "seed"), RUNS)
 def test_the_mined_lineage_is_what_really_flowed(postgres, tmp_path, totals, mode, seed):
     """The catalog knows only the tables that were there before the work. Mining runs twice on the growing log."""
     naming = NAMINGS[seed % len(NAMINGS)]
+    # Under `mod`, only the prefix can show which statements an error undid.
+    prefix = "with_transactions" if mode == "statement_mod" else list(PREFIXES)[seed % len(PREFIXES)]
+    postgres.set_prefix(PREFIXES[prefix])
     with postgres.connect() as connection:
         for schema in SCHEMAS:
             connection.execute(f"CREATE SCHEMA IF NOT EXISTS {quote(schema)}")
@@ -105,6 +117,9 @@ def test_the_mined_lineage_is_what_really_flowed(postgres, tmp_path, totals, mod
         estate = Estate(
             tmp_path, platform="postgres", default_db=None, default_schema=None, catalog_files=before, **naming
         )
+        if FORMATS[seed % len(FORMATS)] == ("log",):
+            estate.config["log"]["timezone"] = ZONE
+            estate.config["default_db"] = postgres.database if prefix == "upstream" else None
         for step in range(1, STEPS + 1):
             workload.step()
             if step % 17 == 0:
@@ -124,6 +139,8 @@ def test_the_mined_lineage_is_what_really_flowed(postgres, tmp_path, totals, mod
         ("tables with their columns", mined.schemas.items(), real.schemas.items()),
     ):
         totals.update({kind: len(true), f"{kind}, missed": len(true - found), f"{kind}, false": len(found - true)})
+    plain_text, csvlog = (postgres.collect(tmp_path / f"only-{kind}", kind) for kind in ("log", "csv"))
+    assert statements(plain_text, timezone=ZONE) == statements(csvlog)
     assert real.column_edges
     assert mined.table_edges == real.table_edges
     assert mined.column_edges == real.column_edges
