@@ -1,5 +1,6 @@
 """Rows of system.query.history, system.access.table_lineage and system.access.column_lineage."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -17,6 +18,16 @@ from datahub_lineage_ext.names import TableName, name_parts
 
 UNREDACT = "Add the reader to the group databricks_pii_access. Until then, only Unity Catalog's lineage gives edges."
 _READS = frozenset({"SELECT", "SHOW", "DESCRIBE", "EXPLAIN"})
+# Ways in which a notebook's Python begins, and no SQL does.
+_PYTHON = re.compile(
+    r"""[\s(]*(?:\#|@\w|%py|'{3}|"{3}|(?:import|def|class)\s|from\s+[\w.]+\s+import\s|try:
+        |(?:for|if|while|with)\s[^\n]*:[ \t]*\r?\n[ \t]               # a block
+        |(?:return\s+)?\.?[A-Za-z_]\w*(?:\s*\.[A-Za-z_]|\[|(?:,\s*\w+)*\s*=)  # an attribute, an item or an assignment
+        |(?!(?i:select|values|if|while|case|from|table|explain|set|declare)\()\w+\(  # a call
+    )""",
+    re.VERBOSE,
+)
+_PYTHON_WRITES = re.compile(r"\.(?:write|writeTo|writeStream|saveAsTable|insertInto|merge)\b")
 
 
 class QueryHistoryLayout(Layout):
@@ -27,7 +38,6 @@ class QueryHistoryLayout(Layout):
         "execution_status": "failed statements count as successful",
         "end_time": "statements are ordered by their start, or else as in the file",
     }
-    _has_warned = False
 
     def read(self, row: Row) -> Iterable[LogEntry]:
         get = row.get
@@ -45,13 +55,16 @@ class QueryHistoryLayout(Layout):
         entry.service_user = bool(entry.user) and "@" not in (entry.user or "")
         return (entry,)
 
-    def _text(self, row: Row) -> str:
+    def _text(self, row: Row) -> str | None:
         text = as_text(row.get("statement_text")) or ""
+        if _PYTHON.match(text):
+            if _PYTHON_WRITES.search(text):
+                detail = "Only Unity Catalog's lineage shows what they wrote."
+                self.context.warn("Statements in Python are skipped", detail)
+            return None
         if text and text.upper() != "<REDACTED>":
             return text
-        if not self._has_warned:
-            self._has_warned = True
-            self.context.warn("Databricks withholds the text of statements", UNREDACT)
+        self.context.warn("Databricks withholds the text of statements", UNREDACT)
         # A SELECT whose text is redacted needs no review.
         return "SELECT NULL" if (as_text(row.get("statement_type")) or "").upper() in _READS else ""
 

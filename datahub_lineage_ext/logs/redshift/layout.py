@@ -11,6 +11,8 @@ from datahub_lineage_ext.logs.reader import ReadContext
 from datahub_lineage_ext.logs.spool import Spool
 from datahub_lineage_ext.logs.timestamps import TimeReader
 from datahub_lineage_ext.logs.values import BadValue, Row, as_id, as_keyword, as_text
+from datahub_lineage_ext.sql.text.outline import Sql
+from datahub_lineage_ext.sql.triage import triage
 
 _CHUNK = 4000
 _UNFINISHED = ("planning", "queued", "running", "returning")
@@ -21,6 +23,16 @@ _ESCAPE = re.compile(r"\\([nrt\\])")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\"}
 # Where a statement's own row sorts, before its chunks.
 _HISTORY = -1
+# SQL within a comment. A stripped line break can join two words, so these need not start one.
+_HIDDEN_CHANGE = re.compile(
+    r"(?:insert|merge|select\s.{1,2000}?)\s+into\s|(?:create|drop|alter)\s+(?:\w+\s+){0,4}?(?:table|view|schema)\s"
+    r"|update\s+\S+\s+(?:\w+\s+){0,2}?set\s|delete\s+from\s|truncate\s|copy\s.{1,2000}?from\s*'|unload\s*\(",
+    re.IGNORECASE,
+)
+_HIDDEN_CLAUSE = re.compile(
+    r'(?:select|union|join|where)[\s(]|(?:from|using|,)\s*(?:[\w"]+\.[\w"]|\()|,\s*\w+\s*=|cascade', re.IGNORECASE
+)
+_SELECT, _FROM = re.compile(r"\bselect\b"), re.compile(r"\bfrom\b")
 
 
 class _Piece(msgspec.Struct, array_like=True):
@@ -75,6 +87,8 @@ class QueryHistoryLayout(Layout):
             # Even a failed end closes the transaction, whose BEGIN an earlier run may have seen.
             if not entry.succeeded and _ENDS_TRANSACTION.fullmatch(entry.text):
                 entry.text, entry.succeeded = "ROLLBACK", True
+            if "--" in entry.text and "\n" not in entry.text and "\r" not in entry.text:
+                _doubt_comment(entry)
             yield entry
 
     def _entry(self, row: Row, query_id: str, *, succeeded: bool) -> LogEntry:
@@ -94,6 +108,22 @@ class QueryHistoryLayout(Layout):
             sequence=int(query_id) if query_id.isdecimal() else 0,
             tag=None if label == "default" else label,
         )
+
+
+def _doubt_comment(entry: LogEntry) -> None:
+    """Where Redshift has stripped the line breaks, `-- note` takes in the lines after it. That goes to review."""
+    text = entry.text or ""
+    outline = Sql.of(text, "redshift").outline
+    start = text.find("--", len(outline.rstrip()))
+    if start < 0:
+        return
+    code, comment = outline[:start], text[start:]
+    lacks_from = len(_SELECT.findall(code)) > len(_FROM.findall(code)) and "from" in comment.lower()
+    if triage(text, "redshift") != "effect":
+        entry.text = "" if _HIDDEN_CHANGE.search(comment) else text
+    elif lacks_from or _HIDDEN_CLAUSE.search(comment) or _HIDDEN_CHANGE.search(comment):
+        # The dots keep the last name from being taken as cut.
+        entry.text, entry.truncated = f"{text[:start]} ...", True
 
 
 def _raw(row: Row, column: str) -> str:

@@ -133,3 +133,23 @@ def test_a_table_behind_a_view_is_no_upstream_and_a_path_is_one(estate):
     export(estate, history=[statement(1, "<REDACTED>"), statement(2, "<REDACTED>")], tables=tables)
 
     assert estate.tables() == {("main.mart.v", "main.work.big"), ("landing/refunds", "main.raw.refunds")}
+
+
+def test_a_notebooks_python_is_skipped_and_unity_catalog_gives_its_lineage(estate):
+    python = [
+        'spark.table("raw.orders").write.mode("overwrite").saveAsTable("work.big")',
+        "display(df)",
+        'df = spark.sql("select 1")\ndf.count()',
+        "# Load\nfor name in names:\n    load(name)",
+        "from pyspark.sql import functions as F",
+        "if df.count() > 0:\n    pass",
+        "(df\n  .write.save(path))",
+    ]
+    sql = ["select(1)", "from main.raw.orders select amount", "set spark.sql.ansi.enabled = true", "CRATE TABLE t"]
+    history = [statement(number, text) for number, text in enumerate(python + sql, 1)]
+
+    report = export(estate, history=history, **REPORTED)
+
+    assert edges(estate.columns()) == BIG_COLUMNS
+    assert (report.outcomes["witness"], report.manual_review) == (len(python) + 1, 1)
+    assert "Statements in Python are skipped" in str(report.warnings)

@@ -139,3 +139,30 @@ def test_a_chunk_without_its_statement_is_counted(estate):
     report = export(estate, history=[statement(1, BIG)], chunks=chunks(2, REFUNDS))
 
     assert report.outcomes == {"lineage": 1, "bad_row": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "reviews", "tables"),
+    [
+        (f"{BIG} -- note union all select id from raw.refunds", 1, {"raw.orders -> work.big"}),
+        (f"{BIG} -- noteunion all select id from raw.refunds", 1, {"raw.orders -> work.big"}),
+        (f"{BIG} o -- note , raw.refunds r", 1, {"raw.orders -> work.big"}),
+        ("create table work.big as select id -- note from orders", 1, set()),
+        (f"-- note {BIG}", 1, set()),
+        ("with o as (select id from raw.orders) -- note insert into work.big select id from o", 1, set()),
+        ("-- note select id from raw.orders", 0, set()),
+        (f"{BIG} -- loaded from the shop, nightly", 0, {"raw.orders -> work.big"}),
+        (f"{BIG} where note <> '-- select x from y'", 0, {"raw.orders -> work.big"}),
+        (f"{BIG}\\n-- union all select id from raw.refunds", 0, {"raw.orders -> work.big"}),
+    ],
+)
+def test_sql_that_a_comment_may_have_taken_in_goes_to_review(estate, text, reviews, tables):
+    report = export(estate, history=[statement(1, text)])
+
+    assert (report.manual_review, edges(estate.tables())) == (reviews, tables)
+
+
+def test_a_delete_whose_filter_is_lost_in_a_comment_clears_nothing(estate):
+    export(estate, history=[statement(1, BIG), statement(2, "delete from work.big -- note where id = 1")])
+
+    assert edges(estate.columns()) == BIG_COLUMNS
