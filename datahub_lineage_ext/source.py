@@ -27,7 +27,7 @@ from datahub_lineage_ext.garbage import rare_collections
 from datahub_lineage_ext.ledger.database import open_ledger
 from datahub_lineage_ext.logs.open import open_reader
 from datahub_lineage_ext.logs.reader import ReadContext
-from datahub_lineage_ext.mining.run import Mining, ingestion_job
+from datahub_lineage_ext.mining.run import Mining, MiningResult, ingestion_job
 from datahub_lineage_ext.publish.lineage import publish_lineage
 from datahub_lineage_ext.publish.request import PublishCounts, PublishRequest
 from datahub_lineage_ext.sql.fingerprint import fingerprint_of
@@ -85,9 +85,7 @@ class AdhocLineageSource(TestableSource):
         tables = CatalogTables(catalog, namespace)
         dry_run = self.ctx.dry_run_mode or self.ctx.preview_mode
         with open_ledger(config.ledger, dry_run=dry_run) as ledger, ledger.exclusive(ingestion_job(namespace.key)):
-            mined = Mining(config, ledger, tables, now, self._warn).run(partial(open_reader, config.log))
-            report.rows_read, report.outcomes, report.shapes_parsed = mined.rows, mined.outcomes, mined.shapes_parsed
-            report.manual_review = mined.outcomes.get("manual_review", 0)
+            Mining(config, ledger, tables, now, self._warn).run(partial(open_reader, config.log), self._count)
             evidence = load_evidence(ledger, catalog, known={namespace.key: tables}, keep_literals=config.keep_literals)
             report.edges_in_ledger = len(evidence.edges)
             yield from publish_lineage(
@@ -106,6 +104,11 @@ class AdhocLineageSource(TestableSource):
                     redact=None if config.keep_literals else lambda sql: fingerprint_of(sql, config.platform).redacted,
                 )
             )
+
+    def _count(self, mined: MiningResult) -> None:
+        report = self.report
+        report.rows_read, report.outcomes, report.shapes_parsed = mined.rows, mined.outcomes, mined.shapes_parsed
+        report.manual_review = mined.outcomes.get("manual_review", 0)
 
     def _warn_of_a_written_password(self) -> None:
         recipe = self.ctx.pipeline_config.get_raw_dict() if self.ctx.graph and self.ctx.pipeline_config else {}

@@ -6,7 +6,10 @@ from datahub_lineage_ext.names import TableKind, TableName
 
 
 class ReportedWrite(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What the warehouse itself says that one statement wrote into one table, and from where."""
+    """What the warehouse itself says that one statement wrote into one table, and from where.
+
+    Without sources, it only names the statement's subject. A schema's or database's name then ends in empty parts.
+    """
 
     target: TableName
     sources: tuple[TableName, ...] = ()
@@ -18,6 +21,8 @@ class ReportedWrite(msgspec.Struct, frozen=True, omit_defaults=True):
     replaces: bool = False
     # Those of the sources that may have fed only another target of the same job.
     doubted: tuple[TableName, ...] = ()
+    # For a drop, undrop, rename or swap: SQL that would do the same. It stands in for text that lacks the names.
+    ddl: str = ""
 
 
 class LogEntry(msgspec.Struct, omit_defaults=True, gc=False):
@@ -40,11 +45,18 @@ class LogEntry(msgspec.Struct, omit_defaults=True, gc=False):
     # A script whose statements are sure to be logged as rows of their own.
     has_logged_children: bool = False
     reported: tuple[ReportedWrite, ...] = ()
+    # Where a transaction can begin without a statement. Its ROLLBACK then has `rollback_id` as its query id.
+    transaction_id: str | None = None
     # Hints at the origin. They are never stored.
     tag: str | None = None
     application: str | None = None
     role: str | None = None
     service_user: bool = False
+
+
+def rollback_id(transaction_id: str) -> str:
+    """Lets a statement find the ROLLBACK of its transaction, whichever run reads it."""
+    return f"rollback-{transaction_id}"
 
 
 class BadRow(msgspec.Struct, frozen=True):

@@ -1,16 +1,19 @@
-"""What the readers of BigQuery, Redshift and Databricks share: each runs SQL and reads the rows as an export's."""
+"""What the live readers share: each runs SQL, a slice of time at once, and reads the rows as an export's."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain, groupby
+from typing import Any, ClassVar, NamedTuple
 
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.logs.entries import BadRow, InventoryTable, LogEntry
 from datahub_lineage_ext.logs.files.layout import Layout
-from datahub_lineage_ext.logs.reader import ConnectionCheck, LogReader
+from datahub_lineage_ext.logs.reader import ConnectionCheck, LogReader, ReadContext
 from datahub_lineage_ext.logs.timestamps import TimeReader
 from datahub_lineage_ext.logs.values import BadValue, Row
+from datahub_lineage_ext.logs.window import LivePeriod, LiveWindow, LiveWindowConfig
 from datahub_lineage_ext.names import TableKind, TableName
 from datahub_lineage_ext.times import to_datetime
 
@@ -23,11 +26,33 @@ _KINDS: dict[str, TableKind] = {
 _LONGEST_CAUSE = 400
 
 
+class View(NamedTuple):
+    """A part of the log with a cursor of its own."""
+
+    read: Callable[[LiveWindow], Iterable[LogEntry | BadRow]]
+    # How late its rows may arrive.
+    latency: int
+    # Whether it lists every statement, so that its silence counts.
+    covers: bool = True
+
+
 class SqlReader(LogReader):
     warehouse: ClassVar[str]
     # The grant that listing tables and columns needs.
     inventory_grant: ClassVar[str]
+    # How long the warehouse keeps its log, where that is sure.
+    retention: ClassVar[int | None] = None
+    _config: LiveWindowConfig
     _connection: Any = None
+    _slice_was_empty = False
+
+    def __init__(self, context: ReadContext) -> None:
+        # The same doubt comes up in row after row, and in slice after slice.
+        super().__init__(replace(context, warn=lru_cache(maxsize=256)(context.warn)))
+
+    @abstractmethod
+    def _views(self) -> dict[str, View]:
+        """Those that can be read, by the key of their cursor."""
 
     @abstractmethod
     def _connect(self) -> Any: ...
@@ -45,6 +70,30 @@ class SqlReader(LogReader):
 
     def _secrets(self) -> Iterable[str]:
         return ()
+
+    def entries(self) -> Iterator[LogEntry | BadRow]:
+        return chain.from_iterable(self.slices())
+
+    def slices(self) -> Iterator[Iterator[LogEntry | BadRow]]:
+        views = self._views()
+        period = LivePeriod(self._config, self.context, {key: view.latency for key, view in views.items()})
+        while not period.is_read:
+            windows = period.next_slice(after_empty=self._slice_was_empty)
+            self.has_more = not period.is_read
+            yield self._slice(views, windows)
+
+    def _slice(self, views: dict[str, View], windows: dict[str, LiveWindow]) -> Iterator[LogEntry | BadRow]:
+        due = {key: window for key, window in windows.items() if window.start < window.end}
+        self._slice_was_empty = True
+        for key, window in due.items():
+            for entry in views[key].read(window):
+                self._slice_was_empty = False
+                yield entry
+        self.cursor = self.cursor | {key: window.cursor for key, window in due.items()}
+        covered = [window.covered for key, window in windows.items() if views[key].covers]
+        oldest = self.context.now - self.retention if self.retention else 0
+        shared = max(covered) if covered and all(covered) else []
+        self.covered = [(max(start, oldest), end) for start, end in shared if end > oldest]
 
     def check(self) -> list[ConnectionCheck]:
         connection = self._probe("connection", "SELECT 1 AS one", "")

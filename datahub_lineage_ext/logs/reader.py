@@ -30,20 +30,26 @@ class ConnectionCheck:
 
 
 class LogReader(ABC):
-    """Reads one log once. A fault that leaves the read unusable raises LineageError, and nothing is committed."""
+    """Reads one log once. A fault that leaves a slice unusable raises LineageError, and that slice is not committed."""
 
     def __init__(self, context: ReadContext) -> None:
         self.context = context
-        # JSON values; stored with the facts once `entries` is exhausted.
+        # JSON values; stored with the facts once a slice is exhausted.
         self.cursor: dict[str, Any] = dict(context.cursor)
         # The periods in which this read saw every statement. None stands for "from its first row to its last".
         self.covered: list[tuple[int, int]] | None = None
         # When `inventory` was true; for an export, that is earlier than now.
         self.inventory_at = context.now
+        # Whether another slice follows the one being read.
+        self.has_more = False
 
     @abstractmethod
     def entries(self) -> Iterator[LogEntry | BadRow]:
         """Every row, failed statements and SELECTs too, in any order; repeats do no harm."""
+
+    def slices(self) -> Iterator[Iterator[LogEntry | BadRow]]:
+        """The same rows in parts, oldest first. After each, `cursor` and `covered` tell of all that was read."""
+        yield self.entries()
 
     @abstractmethod
     def check(self) -> list[ConnectionCheck]:

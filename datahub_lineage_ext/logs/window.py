@@ -1,5 +1,6 @@
 """Which period of a log a run reads."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any
@@ -9,7 +10,10 @@ from datahub.configuration.datetimes import parse_user_datetime
 from pydantic import Field, field_validator, model_validator
 
 from datahub_lineage_ext.logs.reader import ReadContext
-from datahub_lineage_ext.times import DAY, MINUTE, to_millis
+from datahub_lineage_ext.times import DAY, HOUR, MINUTE, to_millis
+
+# Times `slice_hours`.
+_LONG_SLICE = 7
 
 
 class WindowConfig(ConfigModel):
@@ -36,6 +40,10 @@ class WindowConfig(ConfigModel):
 class LiveWindowConfig(WindowConfig):
     lookback_days: int = Field(30, ge=1, description="How far back the first run reads, unless start_time is set.")
     overlap_minutes: int = Field(60, ge=0, description="Read again, beyond the log's own latency, for late rows.")
+    slice_hours: int = Field(24, ge=1, description="A longer period is read in slices, each committed by itself.")
+
+    def first_start(self, end: int) -> int:
+        return to_millis(self.start_time) if self.start_time else end - self.lookback_days * DAY
 
 
 @dataclass(frozen=True)
@@ -45,28 +53,52 @@ class LiveWindow:
     start: int
     end: int
     covered: list[tuple[int, int]]
-    cursor: dict[str, Any]
+    cursor: list[int]
 
 
-def live_window(config: LiveWindowConfig, context: ReadContext, latency: int, key: str = "read") -> LiveWindow:
-    """The period for a log whose rows may arrive `latency` late. Each view with its own latency takes its own `key`.
+class LivePeriod:
+    """What a run has to read of each view of a log, handed out slice by slice, oldest first.
 
-    The cursor holds the unbroken period read so far, so an earlier `start_time` backfills once and then resumes.
+    A view's cursor holds the unbroken period read so far, so an earlier `start_time` backfills once and then resumes.
     """
-    end = min(to_millis(config.end_time), context.now) if config.end_time else context.now
-    wanted = to_millis(config.start_time) if config.start_time else None
-    done: list[int] | None = context.cursor.get(key)
-    if done is None or end <= done[0]:
-        start = end - config.lookback_days * DAY if wanted is None else wanted
-    elif wanted is not None and not done[0] <= wanted <= done[1]:
-        start = wanted
-    else:
-        start = max(done[1] - config.overlap_minutes * MINUTE, wanted or 0)
-    start = min(start, end)
-    settled = min(end, context.now - latency)
-    read = [start, max(start, settled)]
-    if done is not None and read[0] <= done[1] and done[0] <= read[1]:
-        read = [min(read[0], done[0]), max(read[1], done[1])]
-    elif done is not None and read[1] < done[0]:
-        read = done
-    return LiveWindow(start, end, [(start, settled)] if start < settled else [], {key: read})
+
+    def __init__(self, config: LiveWindowConfig, context: ReadContext, latencies: Mapping[str, int]) -> None:
+        """`latencies` says how late the rows of each view may arrive, by the key of its cursor."""
+        self._config, self._context, self._latencies = config, context, latencies
+        self._end = min(to_millis(config.end_time), context.now) if config.end_time else context.now
+        self._starts = {key: min(self._start(context.cursor.get(key)), self._end) for key in latencies}
+        self._read_to = 0
+
+    @property
+    def is_read(self) -> bool:
+        return self._read_to >= self._end
+
+    def next_slice(self, *, after_empty: bool = False) -> dict[str, LiveWindow]:
+        # What is only read again for late rows does not make a period long.
+        since = self._read_to or min(start + self._latencies[key] for key, start in self._starts.items())
+        length = self._config.slice_hours * HOUR
+        # Behind a cursor, each slice makes the ledger replay all that follows it, so there are fewer of them.
+        cursor = self._context.cursor
+        is_behind = any(since + length < cursor[key][1] for key in self._starts if key in cursor)
+        until = since + length * (_LONG_SLICE if after_empty or is_behind else 1)
+        until = self._end if until + length // 2 >= self._end else until
+        windows = {key: self._window(key, until) for key in self._starts}
+        self._read_to = until
+        return windows
+
+    def _start(self, done: list[int] | None) -> int:
+        config = self._config
+        wanted = to_millis(config.start_time) if config.start_time else None
+        if done is None or self._end <= done[0] or (wanted is not None and not done[0] <= wanted <= done[1]):
+            return config.first_start(self._end)
+        return max(done[1] - config.overlap_minutes * MINUTE, wanted or 0)
+
+    def _window(self, key: str, end: int) -> LiveWindow:
+        start, done = self._starts[key], self._context.cursor.get(key)
+        settled = min(end, self._context.now - self._latencies[key])
+        read = [start, max(start, settled)]
+        if done is not None and read[0] <= done[1] and done[0] <= read[1]:
+            read = [min(read[0], done[0]), max(read[1], done[1])]
+        elif done is not None and read[1] < done[0]:
+            read = done
+        return LiveWindow(max(start, self._read_to), end, [(start, settled)] if start < settled else [], read)

@@ -37,7 +37,7 @@ class Row(msgspec.Struct, array_like=True, gc=False):
         user = entry.user or ""
         return Statement(
             self.query_id, self.time, session, self.kind, "", self.sequence, user, entry.database, entry.schema,
-            truncated=entry.truncated, reported=entry.reported,
+            truncated=entry.truncated, reported=entry.reported, transaction_id=entry.transaction_id,
         )  # fmt: skip
 
 
@@ -140,7 +140,8 @@ class Intake:
         if not query_id or entry.time is None:
             sequence = sequence or self._outcomes.rows
         query_id = query_id or self._invent_id(entry, session)
-        position = f"{time:015}{sequence:015}{len(query_id):05}{query_id} {kind} {len(entry.reported)}"
+        told = sum(1 + len(write.sources) + len(write.ddl) for write in entry.reported)
+        position = f"{time:015}{sequence:015}{len(query_id):05}{query_id} {kind} {told}"
         self._spool.add(session, position, Row(entry, kind, query_id, time, sequence))
         self._spooled += 1
 

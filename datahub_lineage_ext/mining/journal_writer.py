@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from datahub_lineage_ext.ledger.bulk import batches
 from datahub_lineage_ext.ledger.journal import LedgerJournal
 from datahub_lineage_ext.ledger.records.mining import VariableChange
 from datahub_lineage_ext.ledger.store import RecordStore
+from datahub_lineage_ext.logs.entries import rollback_id
 from datahub_lineage_ext.logs.origin import OriginClassifier
 from datahub_lineage_ext.mining.intake import OUTCOME_OF, Intake, Row
 from datahub_lineage_ext.mining.outcomes import OutcomeCounter
@@ -22,6 +23,7 @@ from datahub_lineage_ext.mining.planners import Job
 from datahub_lineage_ext.mining.variables import SessionVariables
 from datahub_lineage_ext.replay.results import RESULT_TAIL
 from datahub_lineage_ext.replay.statement import Statement
+from datahub_lineage_ext.sql.bound_names import has_bound_name, with_subject
 from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.sql.variables import pin_query_ids
 from datahub_lineage_ext.times import HOUR
@@ -29,6 +31,8 @@ from datahub_lineage_ext.times import HOUR
 # Snowflake ends a session after four idle hours.
 _OPEN_SESSION = 4 * HOUR
 _BATCH = 1000
+# In statements.
+_LONGEST_TRANSACTION = 1000
 _MOST_REMEMBERED_ROWS = 200
 _QUOTED = re.compile(r"'([^'\s]+)'")
 
@@ -125,11 +129,38 @@ class JournalWriter:
                 self._count(row, earlier, statement)
             if statement:
                 known[row.query_id] = changed[row.query_id] = statement
-                first = min(statement.time, (earlier or statement).time)
+                first = min(self._first_affected(statement), (earlier or statement).time)
                 self.earliest = first if self.earliest is None else min(first, self.earliest)
                 self.latest = max(self.latest, statement.time)
         self.plans.add(texts)
+        self._put_in_reported_names(changed.values())
         self.journal.add(changed.values())
+
+    def _first_affected(self, statement: Statement) -> int:
+        """A ROLLBACK may undo statements that an earlier run took as committed."""
+        transaction = statement.transaction_id
+        if not transaction or statement.query_id != rollback_id(transaction):
+            return statement.time
+        before = self.journal.neighbours(statement, -_LONGEST_TRANSACTION)
+        return min(each.time for each in (statement, *before) if each.transaction_id == transaction)
+
+    def _put_in_reported_names(self, statements: Iterable[Statement]) -> None:
+        """Goes by the stored text, since the warehouse's report may come runs after the statement."""
+        reported = [s for s in statements if s.reported and s.kind in ("effect", "witness") and not s.truncated]
+        stored = self.journal.texts({statement.fingerprint for statement in reported})
+        texts: dict[str, QueryText] = {}
+        for statement in reported:
+            text = stored.get(statement.fingerprint, "")
+            write = max(statement.reported, key=lambda each: (each.ddl, each.sources))
+            if any(other.target != write.target for other in statement.reported):
+                continue
+            if text and not has_bound_name(text, self.config.platform):
+                continue
+            cloned = write.sources[0] if len(write.sources) == 1 else ()
+            named = write.ddl or with_subject(text, self.config.platform, write.target, cloned)
+            if named != text:
+                self._set_text(statement, named, texts)
+        self.plans.add(texts)
 
     def _is_another_statement(self, candidate: _Candidate, earlier: Statement) -> bool:
         """Whether a known query id now names another statement, as in exports that number their own rows."""
@@ -167,17 +198,22 @@ class JournalWriter:
         statement = row.statement(candidate.session)
         statement.reported = reported
         if row.kind in ("effect", "read"):
-            fingerprint = fingerprint_of(candidate.text, self.config.platform)
-            statement.fingerprint = fingerprint.key + CUT * statement.truncated
-            if candidate.needs_plan or statement.fingerprint not in texts:
-                shown = candidate.text if self.config.keep_literals else fingerprint.redacted
-                job = Job(candidate.text, statement.truncated) if candidate.needs_plan else None
-                texts[statement.fingerprint] = QueryText(fingerprint, shown, job)
+            self._set_text(statement, candidate.text, texts, needs_plan=candidate.needs_plan)
         if row.kind in ("effect", "witness"):
             statement.origin = self._classifier.classify(row.entry)
         if not self._is_allowed(statement.user):
             statement.denied, statement.user = True, ""
         return statement
+
+    def _set_text(
+        self, statement: Statement, text: str, texts: dict[str, QueryText], *, needs_plan: bool = True
+    ) -> None:
+        fingerprint = fingerprint_of(text, self.config.platform)
+        statement.fingerprint = fingerprint.key + CUT * statement.truncated
+        if needs_plan or statement.fingerprint not in texts:
+            shown = text if self.config.keep_literals else fingerprint.redacted
+            job = Job(text, statement.truncated) if needs_plan else None
+            texts[statement.fingerprint] = QueryText(fingerprint, shown, job)
 
     def _is_allowed(self, user: str) -> bool:
         if user not in self._allowed_users:

@@ -75,7 +75,7 @@ class Planners(ExitStack):
             # Dask's own message can quote a task's arguments, which are raw SQL.
             raise LineageError(
                 f"The Dask cluster did not plan the statements ({type(error).__name__}). It needs a live worker "
-                "with this release of datahub-lineage-ext. The ledger is unchanged."
+                "with this release of datahub-lineage-ext. The next run reads these rows again."
             ) from None
 
     def _plan_alone(self, job: Job) -> bytes:

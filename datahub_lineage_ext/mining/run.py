@@ -1,9 +1,11 @@
-"""One run: reads a log, and updates the ledger in a single transaction, cursor and facts together."""
+"""One run: reads a log, and updates the ledger in one transaction for each slice, cursor and facts together."""
 
 import logging
 import time
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from datahub_lineage_ext.catalog.tables import CatalogTables
@@ -20,7 +22,7 @@ from datahub_lineage_ext.ledger.records.mining import (
 )
 from datahub_lineage_ext.ledger.records.publishing import FIRST_PUBLISHED
 from datahub_lineage_ext.ledger.states import StateStore
-from datahub_lineage_ext.logs.entries import BadRow
+from datahub_lineage_ext.logs.entries import BadRow, LogEntry, rollback_id
 from datahub_lineage_ext.logs.reader import LogReader, ReadContext
 from datahub_lineage_ext.mining.checkpoints import Checkpoints
 from datahub_lineage_ext.mining.intake import Intake, Row
@@ -74,52 +76,74 @@ class Mining:
             namespace=to_record(config.namespace), awaits_log=self._key in ledger.store(FIRST_PUBLISHED).all()
         )
         self._outcomes = OutcomeCounter()
+        # A statement that hangs the parser is tried once a run, not once a slice.
+        self._given_up: set[str] = set()
         self._last_logged = time.monotonic()
 
-    def run(self, open_log: Callable[[ReadContext], LogReader]) -> MiningResult:
+    def run(
+        self,
+        open_log: Callable[[ReadContext], LogReader],
+        on_commit: Callable[[MiningResult], None] = lambda result: None,
+    ) -> MiningResult:
+        """Commits the log slice by slice. `on_commit` gets the totals so far, which stand if a later slice fails."""
         config, progress = self._config, self._progress
         cursor = progress.cursors.get(config.log.type, {})
-        reader = open_log(
-            ReadContext(config.platform, self._now, cursor, self._warn, config.env, config.platform_instance)
-        )
-        try:
-            intake = self._read(reader)
-            listed = reader.inventory()
-            inventory = None if listed is None else list(listed)
-        finally:
-            reader.close()
-        with Planners(config.platform, config.workers, config.dask_scheduler) as planners, self._ledger.transaction():
-            journal = LedgerJournal(self._ledger, self._key, planners.plan_text)
-            if inventory is not None:
-                self._store.replace_inventory(inventory)
-                progress.inventory_at = reader.inventory_at
-            schemas = TodaysSchemas(self._catalog, self._ledger, self._store, progress.inventory_at)
-            plans = PlanCache(self._ledger, journal, planners)
-            if upgraded := progress.version != code_version():
-                self._upgrade(journal, plans)
-            writer = self._write_journal(intake, journal, plans, schemas)
-            starts = [] if writer.earliest is None else [writer.earliest]
-            if (upgraded or plans.changed) and progress.replayed_to is not None:
-                starts += islice((s.time for s in journal.all() if upgraded or s.fingerprint in plans.changed), 1)
-            if starts:
-                self._replay(journal, schemas, min(starts), writer.latest)
-                compact(self._ledger, journal, self._store, progress, config.history_days)
-            self._store.add_reads(intake.last_reads())
-            self._save_progress(reader, intake)
+        context = ReadContext(config.platform, self._now, cursor, self._warn, config.env, config.platform_instance)
+        parsed, result = 0, MiningResult(0, {}, 0)
+        with (
+            closing(open_log(context)) as reader,
+            Planners(config.platform, config.workers, config.dask_scheduler) as planners,
+        ):
+            for number, entries in enumerate(reader.slices()):
+                intake = self._read(entries)
+                listed = None if number else reader.inventory()
+                inventory = None if listed is None else list(listed)
+                if not reader.has_more:
+                    reader.close()
+                with self._ledger.transaction():
+                    if inventory is not None:
+                        self._store.replace_inventory(inventory)
+                        progress.inventory_at = reader.inventory_at
+                    parsed += self._mine(intake, planners)
+                    self._save_progress(reader, intake)
+                result = MiningResult(self._outcomes.rows, self._outcomes.totals(), parsed)
+                on_commit(result)
         if too_old := self._outcomes.counts["too_old"]:
             self._warn(
                 "Rows older than the replay horizon were left out",
                 f"{too_old} rows lie before {iso(progress.settled_before or 0)}. To take them in, run "
                 "`lineage-audit rebuild` and then ingest the whole log again.",
             )
-        return MiningResult(self._outcomes.rows, self._outcomes.totals(), plans.parsed)
+        return result
 
-    def _read(self, reader: LogReader) -> Intake:
+    @cached_property
+    def _schemas(self) -> TodaysSchemas:
+        return TodaysSchemas(self._catalog, self._ledger, self._store, self._progress.inventory_at)
+
+    def _mine(self, intake: Intake, planners: Planners) -> int:
+        """Gives the number of fingerprints that were parsed."""
+        progress, schemas = self._progress, self._schemas
+        journal = LedgerJournal(self._ledger, self._key, planners.plan_text)
+        plans = PlanCache(self._ledger, journal, planners)
+        plans.given_up = self._given_up
+        if upgraded := progress.version != code_version():
+            self._upgrade(journal, plans)
+        writer = self._write_journal(intake, journal, plans, schemas)
+        starts = [] if writer.earliest is None else [writer.earliest]
+        if (upgraded or plans.changed) and progress.replayed_to is not None:
+            starts += islice((s.time for s in journal.all() if upgraded or s.fingerprint in plans.changed), 1)
+        if starts:
+            self._replay(journal, schemas, min(starts), writer.latest)
+            compact(self._ledger, journal, self._store, progress, self._config.history_days)
+        self._store.add_reads(intake.last_reads())
+        return plans.parsed
+
+    def _read(self, entries: Iterable[LogEntry | BadRow]) -> Intake:
         def on_bad_row(row: BadRow) -> None:
             self._warn("A row of the log could not be read", f"{row.location}: {row.problem}")
 
         intake = Intake(self._defaults, self._now, self._outcomes, on_bad_row)
-        for count, entry in enumerate(intake.dated(iter(reader.entries())), 1):
+        for count, entry in enumerate(intake.dated(iter(entries)), 1):
             intake.add(entry)
             if not count % 1000:
                 self._show_progress("Read %d rows", count)
@@ -185,6 +209,7 @@ class Mining:
         for page in journal.pages_since(earliest):
             journal.load_plans({statement.fingerprint for statement in page if statement.kind == "effect"})
             self._catalog.prefetch(replayer.likely_names(page))
+            replayer.rollbacks = journal.statements({rollback_id(s.transaction_id) for s in page if s.transaction_id})
             epoch = checkpoints.before(page[0].time)
             for statement in page:
                 if checkpoints.before(statement.time) != epoch:
@@ -202,7 +227,9 @@ class Mining:
         config, progress = self._config, self._progress
         covered = reader.covered if reader.covered is not None else filter(None, [intake.period])
         progress.periods = _joined([*progress.periods, *covered])
-        progress.namespace, progress.last_run = to_record(config.namespace), self._now
+        progress.namespace = to_record(config.namespace)
+        # A log that was read only in part must not pass for a quiet one.
+        progress.last_run = progress.last_run if reader.has_more else self._now
         progress.cursors[config.log.type] = reader.cursor
         progress.awaits_log &= not self._outcomes.saw_changes
         if config.keep_literals:

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from datahub_lineage_ext.logs.entries import rollback_id
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay import lifecycle
 from datahub_lineage_ext.replay.actions import Action, actions_of, flat_steps
@@ -65,6 +66,8 @@ class Replayer:
     ) -> None:
         """`report` may be called several times for a statement: once for each step, and again when it commits."""
         self.last_script_time: int | None = None
+        # The ROLLBACKs that await the coming statements' transactions, by `rollback_id`.
+        self.rollbacks: dict[str, Statement] = {}
         self._metastore = metastore
         self._journal = journal
         self._defaults = defaults
@@ -93,6 +96,10 @@ class Replayer:
         transactions = Transactions(session, self._warehouse.transactions, self._plan_of, perform, self._report)
         if session.pending is not None and statement.time - session.last_active > _TRANSACTION_IDLE_LIMIT:
             transactions.abandon()
+        rollback = statement.transaction_id and self.rollbacks.get(rollback_id(statement.transaction_id))
+        if rollback and rollback.session == statement.session and statement.order < rollback.order:
+            # With autocommit off at login, no statement has begun this transaction.
+            session.pending = session.pending or []
         if statement.kind == "failed":
             transactions.fail()
         else:
@@ -104,7 +111,9 @@ class Replayer:
         self._metastore.end_statement(statement.session, session, statement.time)
 
     def _plan_of(self, statement: Statement) -> Plan:
-        return self._journal.plan(statement.fingerprint) if statement.kind == "effect" else Plan(())
+        """Reported lineage without the statement's own row has a text only if it is DDL."""
+        has_text = statement.kind == "effect" or (statement.kind == "witness" and statement.fingerprint)
+        return self._journal.plan(statement.fingerprint) if has_text else Plan(())
 
     def _submit(self, statement: Statement, plan: Plan, session: Session, transactions: Transactions) -> None:
         actions = actions_of(statement, plan)

@@ -44,6 +44,7 @@ class Statement(msgspec.Struct, omit_defaults=True, gc=False):
     denied: bool = False
     truncated: bool = False
     reported: tuple[ReportedWrite, ...] = ()
+    transaction_id: str | None = None
 
     @property
     def order(self) -> tuple[int, int, int, str]:

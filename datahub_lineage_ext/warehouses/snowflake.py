@@ -35,6 +35,7 @@ WAREHOUSE = Warehouse(
         layouts=(
             "snowflake.layouts:QueryHistoryLayout",
             "snowflake.layouts:AccessHistoryLayout",
+            "snowflake.loads:CopyHistoryLayout",
             "snowflake.tables:TablesLayout",
         ),
         cut_length=(99_900, 102_400),  # documented as "100K" characters

@@ -23,7 +23,8 @@ CTAS = "create table big as select amount as total from raw.orders"
 
 @pytest.fixture
 def estate(account, tmp_path):
-    return Estate(tmp_path, {"dw.raw.orders": ["amount"]}, log={"type": "snowflake", "connection": account.connection})
+    log = {"type": "snowflake", "connection": account.connection, "slice_hours": 1000}
+    return Estate(tmp_path, {"dw.raw.orders": ["amount"]}, log=log)
 
 
 def test_a_late_row_in_the_overlap_is_mined_and_nothing_counts_twice(account, estate):
@@ -76,6 +77,24 @@ def test_a_run_after_a_fault_catches_up(account, estate):
     account.refusals.clear()
     estate.ingest()
     assert estate.tables() == {("dw.raw.orders", "dw.work.big")}
+
+
+def test_a_failure_keeps_the_slices_before_it_and_the_report_adds_them_up(account, estate, monkeypatch):
+    now = times.now()
+    monkeypatch.setattr(times, "now", lambda: now)
+    estate.config["log"] |= {"lookback_days": 4, "slice_hours": 24, "access_history": False, "copy_history": False}
+    for day in range(4):
+        account.log(f"q{day}", f"create table t{day} as select amount from raw.orders", now - day * DAY - 6 * HOUR)
+    account.refusals[f"end_time < to_timestamp_ltz({now}, 3)"] = ("000630", "Statement reached its timeout.")
+
+    failed = estate.ingest(check=False)
+    account.refusals.clear()
+    resumed = estate.ingest()
+
+    assert "reached its timeout" in str(list(failed.failures))
+    assert (failed.rows_read, failed.outcomes, failed.shapes_parsed) == (3, {"lineage": 3}, 3)
+    assert (resumed.rows_read, resumed.outcomes) == (1, {"lineage": 1})
+    assert estate.tables() == {("dw.raw.orders", f"dw.work.t{day}") for day in range(4)}
 
 
 def test_a_connection_dropped_mid_page_commits_nothing(account, estate, monkeypatch):

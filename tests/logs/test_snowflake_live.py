@@ -1,10 +1,13 @@
 import itertools
+import re
 
 import pytest
 
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.logs.entries import InventoryTable, LogEntry, ReportedWrite
+from datahub_lineage_ext.logs.snowflake import queries
 from datahub_lineage_ext.logs.snowflake.config import SnowflakeLogConfig
+from datahub_lineage_ext.logs.window import LiveWindow
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.times import DAY, HOUR, MINUTE
 from tests.support.log_reading import NOW, read_log, reader_of
@@ -16,7 +19,7 @@ ORDERS, BIG = TableName("DW", "RAW", "ORDERS"), TableName("DW", "WORK", "BIG")
 
 
 def block(account, **options):
-    return {"type": "snowflake", "connection": account.connection, "inventory": False, **options}
+    return {"type": "snowflake", "connection": account.connection, "inventory": False, "slice_hours": 1000, **options}
 
 
 def reported(account, query_id, started):
@@ -29,7 +32,7 @@ def problems(log):
 
 
 def test_query_history_alone_is_enough(account):
-    for view in ("ACCESS_HISTORY", "TABLES", "COLUMNS"):
+    for view in ("ACCESS_HISTORY", "COPY_HISTORY", "TABLES", "COLUMNS"):
         account.revoke(view)
     account.log("q1", "select '$x', '100%'", NOW - DAY, user_type="SERVICE", role_name="ETL", query_tag="nightly")
     account.log("too-old", "select 1", NOW - 31 * DAY)
@@ -92,6 +95,60 @@ def test_access_history_can_be_demanded(account):
         read_log(block(account, access_history=True))
 
 
+def test_newer_columns_may_be_missing(account):
+    account.log("q1", "insert into big select amount from raw.orders", NOW - DAY)
+    reported(account, "q1", NOW - DAY - 1000)
+    with (
+        account.without("query_history", "transaction_id", "bind_values", "user_type"),
+        account.without("access_history", "object_modified_by_ddl"),
+        account.without("copy_history", "pipe_name"),
+    ):
+        reading = read_log(block(account))
+    assert (reading.ids, reading.warnings) == (["q1", "q1"], [])
+
+
+def test_an_hourly_run_scans_what_it_needs_by_epoch_numbers(account):
+    first = read_log(block(account))
+    account.log("long", "insert into big select amount from raw.orders", NOW + MINUTE, start_time=NOW - 9 * HOUR)
+    reported(account, "long", NOW - 9 * HOUR)
+    account.queries.clear()
+
+    assert read_log(block(account, slice_hours=24), first, now=NOW + HOUR).ids == ["long", "long"]
+
+    def reach(sql):
+        """How far back the tightest lower bound lies."""
+        return NOW - max(map(int, re.findall(r">= TO_TIMESTAMP_LTZ\((\d+), 3\)", sql)))
+
+    assert max(reach(sql) for sql in account.queries if "copy_history" not in sql) == 4 * HOUR
+    (access,) = (sql for sql in account.queries if "reads_unrecorded" in sql)
+    assert min(map(int, re.findall(r"\d{13}", access))) == NOW - 9 * HOUR
+
+
+def test_queries_carry_a_tag_and_a_timeout_unless_the_connection_has_its_own(account):
+    log = block(account, timeout_seconds=90)
+    problems(log)
+    expected = {"QUERY_TAG": "datahub-lineage-ext", "STATEMENT_TIMEOUT_IN_SECONDS": 90, "ROWS_PER_RESULTSET": 0}
+    assert expected.items() <= account.settings.items()
+    log["connection"]["connect_args"]["session_parameters"]["query_tag"] = "ours"
+    problems(log)
+    assert account.settings["QUERY_TAG"] == "ours"
+
+
+def test_bound_values_stay_in_snowflake_unless_they_could_be_names(account):
+    account.log("q1", "insert into big values (?)", NOW - DAY, bind_values=["kim"])
+    sql = queries.query_history(LiveWindow(0, NOW, [], []), ["query_id", "bind_values"])
+    with reader_of(block(account)) as reader:
+        assert list(reader._rows(sql)) == [{"query_id": "q1", "bind_values": None}]
+
+
+def test_a_pipes_loads_come_as_its_last_of_each_hour(account):
+    load = {"table_catalog_name": "DW", "table_schema_name": "RAW", "table_name": "EVENTS", "status": "Loaded"}
+    for minutes in (100, 70, 50, 10):
+        ended = NOW - minutes * MINUTE
+        account.insert("copy_history", **load, pipe_name="P", stage_location="s3://lake/events/", last_load_time=ended)
+    assert sorted(NOW - entry.time for entry in read_log(block(account)).entries) == [10 * MINUTE, 70 * MINUTE]
+
+
 def test_inventory_tells_replaced_from_dropped(account):
     def table(table_id, name, created, deleted=None, kind="BASE TABLE", columns=()):
         full = {"table_id": table_id, "table_catalog": "DW", "table_schema": "WORK", "table_name": name}
@@ -114,8 +171,11 @@ def test_check_names_each_missing_grant(account):
     assert problems(block(account, inventory=True)) == {}
     account.revoke("QUERY_HISTORY")
     account.revoke("COLUMNS")
+    account.revoke("COPY_HISTORY")
     found = problems(block(account, inventory=True))
-    assert {name: required for name, (_, required) in found.items()} == {"QUERY_HISTORY": True, "COLUMNS": False}
+    required = {name: required for name, (_, required) in found.items()}
+    assert required == {"QUERY_HISTORY": True, "COPY_HISTORY": False, "COLUMNS": False}
+    assert "SNOWFLAKE.USAGE_VIEWER TO ROLE" in found["COPY_HISTORY"][0]
     assert "GRANT DATABASE ROLE SNOWFLAKE.GOVERNANCE_VIEWER TO ROLE LINEAGE_READER;" in found["QUERY_HISTORY"][0]
     assert "GRANT DATABASE ROLE SNOWFLAKE.OBJECT_VIEWER TO ROLE LINEAGE_READER;" in found["COLUMNS"][0]
 

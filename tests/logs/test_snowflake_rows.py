@@ -133,8 +133,8 @@ def test_an_incomplete_row_invents_no_name_and_is_not_exhaustive(reported, chang
     ],
     ids=["swap", "cut", "unload", "like"],
 )
-def test_rows_that_witness_nothing(reported, change):
-    assert reported(**writing(V) | change) == ()
+def test_rows_that_report_no_sources(reported, change):
+    assert [write for write in reported(**writing(V) | change) if write.sources] == []
 
 
 def test_exports_of_tables_and_columns_are_read_together(tmp_path):
@@ -155,3 +155,41 @@ def test_a_table_with_an_unreadable_column_row_has_no_column_list(tmp_path, posi
     (tmp_path / "t").write_text(f"{header}\nDW,RAW,T,BASE TABLE,46024,A,1\nDW,RAW,T,BASE TABLE,46024,B,{position}\n")
     (table,) = read_files(tmp_path).inventory
     assert (table.columns, table.created_at) == (columns, at("2026-01-02"))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "values"),
+    [
+        ("?", "?", ["t", "u", "kim"]),
+        ("?", "?", [{"type": "TEXT", "value": value} for value in ("t", "u", "kim")]),
+        ("?", "?", [{"position": 3, "value": "kim"}, {"position": 2, "value": "u"}, {"position": 1, "value": "t"}]),
+        ("?", "?", [json.dumps({"POSITION": at, "VALUE": value}) for at, value in enumerate(("t", "u", "kim"))]),
+        (":2", ":1", {"1": {"type": "TEXT", "value": "u"}, "2": {"type": "TEXT", "value": "t"}}),
+        (":new", ":Old", [{"name": "OLD", "value": "u"}, {"name": "NEW", "value": "t"}]),
+        (":new", ":old", ["t", "u"]),
+    ],
+)
+def test_only_names_are_taken_from_bind_values(statement, first, second, values):
+    sql = "insert into identifier({}) select v:a::text, '?' from identifier({}) where who = ?"
+    entry = statement(QUERY_TEXT=sql.format(first, second), BIND_VALUES=json.dumps(values))
+    assert entry.text == sql.format("'t'", "'u'")
+
+
+@pytest.mark.parametrize(
+    ("sql", "values"),
+    [
+        ("drop table identifier(?)", ["kim@example.com"]),
+        ("drop table identifier(?)", [4111111111111111]),
+        ("drop table identifier(?)", "[not json"),
+        ("alter table identifier(:a) rename to identifier(:b)", ["t"]),
+        ("execute immediate 'insert into t values (' || ? || ')'", ["kim"]),
+    ],
+)
+def test_what_is_not_surely_a_name_stays_out_of_the_text(statement, sql, values):
+    assert statement(QUERY_TEXT=sql, BIND_VALUES=values).text == sql
+
+
+def test_an_export_of_loads_covers_no_period(read):
+    table = {"TABLE_CATALOG_NAME": "DW", "TABLE_SCHEMA_NAME": "RAW", "TABLE_NAME": "EVENTS"}
+    reading = read(**table, STAGE_LOCATION="s3://lake/events/", LAST_LOAD_TIME=START)
+    assert (len(reading.entries), reading.covered) == (1, [])

@@ -11,7 +11,7 @@ import snowflake.connector
 import uvicorn
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
-from fakesnow.server import query_request, routes, shared_fs
+from fakesnow.server import login_request, query_request, routes, shared_fs
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse, StreamingResponse
 from starlette.routing import Route
@@ -23,13 +23,15 @@ _NAME = "table_id NUMBER, table_catalog TEXT, table_schema TEXT, table_name TEXT
 VIEWS = {
     "query_history": """query_id TEXT, query_text TEXT, database_name TEXT, schema_name TEXT, query_type TEXT,
         session_id NUMBER, user_name TEXT, role_name TEXT, query_tag TEXT, execution_status TEXT,
-        start_time TIMESTAMP_LTZ, end_time TIMESTAMP_LTZ, user_type TEXT""",
+        start_time TIMESTAMP_LTZ, end_time TIMESTAMP_LTZ, user_type TEXT, transaction_id NUMBER, bind_values ARRAY""",
     "access_history": """query_id TEXT, query_start_time TIMESTAMP_LTZ, user_name TEXT, direct_objects_accessed ARRAY,
         base_objects_accessed ARRAY, objects_modified ARRAY, object_modified_by_ddl OBJECT""",
+    "copy_history": """file_name TEXT, stage_location TEXT, last_load_time TIMESTAMP_LTZ, status TEXT, pipe_name TEXT,
+        table_catalog_name TEXT, table_schema_name TEXT, table_name TEXT""",
     "tables": f"{_NAME}, table_type TEXT, is_dynamic TEXT, created TIMESTAMP_LTZ, deleted TIMESTAMP_LTZ",
     "columns": f"{_NAME}, column_name TEXT, ordinal_position NUMBER, deleted TIMESTAMP_LTZ",
 }
-_TIMES = ("start_time", "end_time", "query_start_time", "created", "deleted")
+_TIMES = ("start_time", "end_time", "query_start_time", "last_load_time", "created", "deleted")
 
 
 @dataclass
@@ -40,6 +42,8 @@ class SnowflakeAccount:
     # Queries with these words get a second page, whose download breaks off.
     lost_page: str | None = None
     queries: list = field(default_factory=list)
+    # The session parameters of the last login.
+    settings: dict = field(default_factory=dict)
 
     @property
     def connection(self):
@@ -70,6 +74,18 @@ class SnowflakeAccount:
         message = f"SQL compilation error:\nObject 'SNOWFLAKE.ACCOUNT_USAGE.{view}' does not exist or not authorized."
         self.refusals[f"account_usage.{view.lower()}"] = ("002003", message)
 
+    @contextmanager
+    def without(self, view, *columns):
+        """As in an account that has not got these columns yet."""
+        table = f"snowflake.account_usage.{view}"
+        for column in columns:
+            self._execute(f"ALTER TABLE {table} RENAME {column} TO not_{column}")
+        try:
+            yield
+        finally:
+            for column in columns:
+                self._execute(f"ALTER TABLE {table} RENAME not_{column} TO {column.upper()}")
+
     def insert(self, view, **row):
         values = [_stored(column, value) for column, value in row.items()]
         marks = ", ".join("?" * len(row))
@@ -97,9 +113,12 @@ class SnowflakeAccount:
         with shared_fs.duck_conn.cursor() as cursor:
             cursor.execute(sql, values)
 
+    async def login(self, request):
+        self.settings = (await _json_body(request))["data"].get("SESSION_PARAMETERS", {})
+        return await login_request(request)
+
     async def answer(self, request):
-        body = await request.body()
-        sql = json.loads(gzip.decompress(body) if body[:2] == b"\x1f\x8b" else body)["sqlText"]
+        sql = (await _json_body(request))["sqlText"]
         self.queries.append(sql)
         for words, (code, message) in self.refusals.items():
             if words in sql.lower():
@@ -126,6 +145,11 @@ def _stored(column, value):
     return json.dumps(value) if isinstance(value, list | dict) else value
 
 
+async def _json_body(request):
+    body = await request.body()
+    return json.loads(gzip.decompress(body) if body[:2] == b"\x1f\x8b" else body)
+
+
 def _broken_page(request):
     return StreamingResponse(iter([b"half"]), headers={"content-length": "500"})
 
@@ -134,6 +158,7 @@ def _broken_page(request):
 def snowflake_account():
     account = SnowflakeAccount(free_port())
     own = [Route("/queries/v1/query-request", account.answer, methods=["POST"]), Route("/page", _broken_page)]
+    own.append(Route("/session/v1/login-request", account.login, methods=["POST"]))
     app = Starlette(routes=[*own, *routes])
     server = uvicorn.Server(uvicorn.Config(app, port=account.port, log_config=None, log_level="critical"))
     thread = threading.Thread(target=server.run, daemon=True)

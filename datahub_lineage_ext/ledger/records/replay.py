@@ -27,6 +27,7 @@ class ReportedWrite(_Record, frozen=True):
     exhaustive: bool = False
     replaces: bool = False
     doubted: tuple[TableName, ...] = ()
+    ddl: str = ""
 
 
 class Statement(_Record, frozen=True):
@@ -43,6 +44,7 @@ class Statement(_Record, frozen=True):
     denied: bool = False
     truncated: bool = False
     reported: tuple[ReportedWrite, ...] = field(default=(), name="witness")
+    transaction_id: str | None = None
 
 
 class Signal(NamedTuple):

@@ -1,16 +1,17 @@
 """Reads INFORMATION_SCHEMA.JOBS of each project and region."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from datahub_lineage_ext.errors import MissingExtraError
 from datahub_lineage_ext.logs.bigquery.config import BigQueryLogConfig
 from datahub_lineage_ext.logs.bigquery.jobs_view import JobsLayout
 from datahub_lineage_ext.logs.entries import BadRow, LogEntry
-from datahub_lineage_ext.logs.live import SqlReader, sql_time
+from datahub_lineage_ext.logs.live import SqlReader, View, sql_time
 from datahub_lineage_ext.logs.reader import ConnectionCheck, ReadContext
 from datahub_lineage_ext.logs.values import Row
-from datahub_lineage_ext.logs.window import live_window
+from datahub_lineage_ext.logs.window import LiveWindow
 from datahub_lineage_ext.times import DAY, MINUTE
 
 _LATENCY = 10 * MINUTE
@@ -31,6 +32,7 @@ ORDER BY table_schema, table_name, c.ordinal_position"""
 class BigQueryReader(SqlReader):
     warehouse = "BigQuery"
     inventory_grant = "Grant roles/bigquery.metadataViewer on the project, or set `inventory: false`."
+    _config: BigQueryLogConfig
 
     def __init__(self, config: BigQueryLogConfig, context: ReadContext) -> None:
         super().__init__(context)
@@ -41,13 +43,11 @@ class BigQueryReader(SqlReader):
             for region in config.region_qualifiers
         }
 
-    def entries(self) -> Iterator[LogEntry | BadRow]:
-        windows = {place: live_window(self._config, self.context, _LATENCY, place) for place in self._schemas}
-        for place, window in windows.items():
-            yield from self._entries(JobsLayout, _jobs(self._schemas[place], window.start, window.end))
-        for window in windows.values():
-            self.cursor.update(window.cursor)
-        self.covered = max(windows.values(), key=lambda window: window.start).covered
+    def _views(self) -> dict[str, View]:
+        return {place: View(partial(self._jobs_of, schema), _LATENCY) for place, schema in self._schemas.items()}
+
+    def _jobs_of(self, schema: str, window: LiveWindow) -> Iterator[LogEntry | BadRow]:
+        return self._entries(JobsLayout, _jobs(schema, window.start, window.end))
 
     def _check_views(self) -> Iterator[ConnectionCheck]:
         remedy = "Grant roles/bigquery.resourceViewer (bigquery.jobs.listAll) on the project."

@@ -1,6 +1,7 @@
 """Reads the query history and Unity Catalog's lineage through a SQL warehouse."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -8,10 +9,11 @@ from datahub_lineage_ext.errors import LineageError, MissingExtraError
 from datahub_lineage_ext.logs.databricks.config import DatabricksLogConfig
 from datahub_lineage_ext.logs.databricks.layouts import UNREDACT, LineageLayout, QueryHistoryLayout
 from datahub_lineage_ext.logs.entries import BadRow, LogEntry
-from datahub_lineage_ext.logs.live import SqlReader, secret_options, sql_time
+from datahub_lineage_ext.logs.files.layout import Layout
+from datahub_lineage_ext.logs.live import SqlReader, View, secret_options, sql_time
 from datahub_lineage_ext.logs.reader import ConnectionCheck, ReadContext
 from datahub_lineage_ext.logs.values import Row
-from datahub_lineage_ext.logs.window import live_window
+from datahub_lineage_ext.logs.window import LiveWindow
 from datahub_lineage_ext.times import DAY, HOUR
 
 # Rows usually arrive within an hour, and no bound is promised.
@@ -46,20 +48,20 @@ ORDER BY table_catalog, table_schema, table_name, c.ordinal_position"""
 class DatabricksReader(SqlReader):
     warehouse = "Databricks"
     inventory_grant = "Grant BROWSE on the catalogs, or set `inventory: false`."
+    _config: DatabricksLogConfig
 
     def __init__(self, config: DatabricksLogConfig, context: ReadContext) -> None:
         super().__init__(context)
         self._config = config
 
-    def entries(self) -> Iterator[LogEntry | BadRow]:
-        history = live_window(self._config, self.context, _LATENCY)
-        yield from self._entries(QueryHistoryLayout, _between(_HISTORY, history.start, history.end))
+    def _views(self) -> dict[str, View]:
+        views = {"read": View(partial(self._read, QueryHistoryLayout, _HISTORY), _LATENCY)}
         if self._has_lineage():
-            lineage = live_window(self._config, self.context, _LATENCY, "lineage")
-            yield from self._entries(LineageLayout, _between(_LINEAGE, lineage.start, lineage.end))
-            self.cursor.update(lineage.cursor)
-        self.cursor.update(history.cursor)
-        self.covered = history.covered
+            views["lineage"] = View(partial(self._read, LineageLayout, _LINEAGE), _LATENCY, covers=False)
+        return views
+
+    def _read(self, layout: type[Layout], sql: str, window: LiveWindow) -> Iterator[LogEntry | BadRow]:
+        return self._entries(layout, _between(sql, window.start, window.end))
 
     def _has_lineage(self) -> bool:
         if self._config.unity_lineage is False:

@@ -6,16 +6,15 @@ from typing import Any
 
 from datahub_lineage_ext.errors import MissingExtraError
 from datahub_lineage_ext.logs.entries import BadRow, LogEntry
-from datahub_lineage_ext.logs.live import SqlReader, secret_options, sql_time
+from datahub_lineage_ext.logs.live import SqlReader, View, secret_options, sql_time
 from datahub_lineage_ext.logs.reader import ConnectionCheck, ReadContext
 from datahub_lineage_ext.logs.redshift.config import RedshiftLogConfig
 from datahub_lineage_ext.logs.redshift.layout import QueryHistoryLayout
 from datahub_lineage_ext.logs.values import Row
-from datahub_lineage_ext.logs.window import live_window
+from datahub_lineage_ext.logs.window import LiveWindow
 from datahub_lineage_ext.times import DAY, MINUTE
 
 _LATENCY = 15 * MINUTE
-_RETENTION = 7 * DAY
 # The most that a single-node cluster allows in one FETCH.
 _PAGE_ROWS = 1000
 _TIMEOUT_SECONDS = 1800
@@ -41,26 +40,25 @@ ORDER BY database_name, schema_name, table_name, c.ordinal_position"""
 class RedshiftReader(SqlReader):
     warehouse = "Redshift"
     inventory_grant = "Let the user read SVV_REDSHIFT_TABLES and SVV_REDSHIFT_COLUMNS, or set `inventory: false`."
+    retention = 7 * DAY
+    _config: RedshiftLogConfig
 
     def __init__(self, config: RedshiftLogConfig, context: ReadContext) -> None:
         super().__init__(context)
         self._config = config
 
-    def entries(self) -> Iterator[LogEntry | BadRow]:
-        window = live_window(self._config, self.context, _LATENCY)
+    def _views(self) -> dict[str, View]:
         sees_others, outcomes = self._check_others(), self._check_outcomes()
         for check in (sees_others, outcomes):
             if check.problem:
                 self.context.warn("Part of Redshift's history cannot be seen", f"{check.name}: {check.problem}")
         outcome, join = ("NULL", "") if outcomes.problem else ("x.status", _OUTCOME_JOIN)
-        start, end = sql_time(window.start, zone=""), sql_time(window.end, zone="")
-        yield from self._entries(QueryHistoryLayout, _HISTORY.format(outcome=outcome, join=join, start=start, end=end))
-        self.cursor.update(window.cursor)
-        # The period does not count as covered if rows are hidden from us or have expired.
-        oldest = self.context.now - _RETENTION
-        self.covered = [
-            (max(since, oldest), until) for since, until in window.covered if until > oldest and not sees_others.problem
-        ]
+
+        def read(window: LiveWindow) -> Iterator[LogEntry | BadRow]:
+            start, end = sql_time(window.start, zone=""), sql_time(window.end, zone="")
+            return self._entries(QueryHistoryLayout, _HISTORY.format(outcome=outcome, join=join, start=start, end=end))
+
+        return {"read": View(read, _LATENCY, covers=not sees_others.problem)}
 
     def _check_views(self) -> Iterator[ConnectionCheck]:
         yield self._probe("SYS_QUERY_TEXT", "SELECT query_id FROM sys_query_text LIMIT 1", _GRANT)

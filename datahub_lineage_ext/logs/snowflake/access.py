@@ -8,6 +8,7 @@ from typing import Any
 from datahub_lineage_ext.logs.entries import ReportedWrite
 from datahub_lineage_ext.logs.values import Row, as_flag, as_json, as_text
 from datahub_lineage_ext.names import TableName, name_parts
+from datahub_lineage_ext.sql.bound_names import quoted
 
 # ACCESS_HISTORY is silent on what a statement reads through these.
 UNRECORDED_READS = ("result_scan", "account_usage", "information_schema")
@@ -17,6 +18,9 @@ _TABLES = frozenset({"table", "external table", "iceberg table", "hybrid table",
 _RELATIONS = _TABLES | {"view", "materialized view"}
 # Stands for whatever was left out of an oversized row.
 _CUT = "TRUNCATED"
+# By domain: the word for it in SQL, and the number of parts in its name.
+_NOUNS = {**dict.fromkeys(_RELATIONS, ("TABLE", 3)), "stream": ("STREAM", 3), "stage": ("STAGE", 3)}
+_NOUNS |= {"schema": ("SCHEMA", 2), "database": ("DATABASE", 1)}
 _STREAM_VIEW = "$SYS_VIEW"
 
 _Object = dict[str, Any]
@@ -24,8 +28,15 @@ _Object = dict[str, Any]
 
 def reported_writes(row: Row) -> tuple[ReportedWrite, ...]:
     modified = _objects(_nested(row, "objects_modified"))
-    if not modified:
+    ddl = next(iter(_objects(_nested(row, "object_modified_by_ddl"))), {})
+    writes = _writes(row, modified, ddl) if modified else ()
+    if not writes and any(map(_is_outside, _objects(_nested(row, "direct_objects_accessed")))):
+        # With a name for its target, the statement would leave review without the files that it loaded.
         return ()
+    return writes or _subject(ddl) or tuple(ReportedWrite(name) for name in _names(modified))
+
+
+def _writes(row: Row, modified: list[_Object], ddl: _Object) -> tuple[ReportedWrite, ...]:
     direct = _objects(_nested(row, "direct_objects_accessed"))
     sources = _names(direct)
     # A stream stands for its base table. Beside a view, there is no telling whose the base tables are.
@@ -34,7 +45,6 @@ def reported_writes(row: Row) -> tuple[ReportedWrite, ...]:
     )
     if through_stream:
         sources = _names([*direct, *_objects(_nested(row, "base_objects_accessed"))])
-    ddl = next(iter(_objects(_nested(row, "object_modified_by_ddl"))), {})
     created = _name(ddl) if ddl.get("operationType") in ("CREATE", "REPLACE") else None
     saw_all = len(modified) == 1 and all(map(_name, direct)) and not _reads_unrecorded(row)
     writes = []
@@ -47,6 +57,29 @@ def reported_writes(row: Row) -> tuple[ReportedWrite, ...]:
             exhaustive = saw_all and bool(columns) and None not in flows
             writes.append(ReportedWrite(name, sources, known, exhaustive, replaces=name == created and saw_all))
     return tuple(writes)
+
+
+def _subject(ddl: _Object) -> tuple[ReportedWrite, ...]:
+    noun, length = _NOUNS.get(_domain(ddl), ("", 0))
+    properties = ddl["properties"] if isinstance(ddl.get("properties"), dict) else {}
+
+    def parts(name: Any) -> list[str]:
+        name = name.get("value") if isinstance(name, dict) else name
+        found = name_parts(name, "snowflake") if isinstance(name, str) and name != _CUT else []
+        return found if len(found) == length and all(found) else []
+
+    name, operation, sql = parts(ddl.get("objectName")), str(ddl.get("operationType")).upper(), ""
+    if not name:
+        return ()
+    if operation in ("DROP", "UNDROP"):
+        sql = f"{operation} {noun} {quoted(name)}"
+    elif operation == "ALTER" and (partner := parts(properties.get("swapTargetName"))):
+        # A swap has two mirrored rows, which must come out as one.
+        name, partner = sorted((name, partner))
+        sql = f"ALTER {noun} {quoted(name)} SWAP WITH {quoted(partner)}"
+    elif operation == "ALTER" and (new := parts(properties.get("objectName"))):
+        sql = f"ALTER {noun} {quoted(name)} RENAME TO {quoted(new)}"
+    return (ReportedWrite(TableName(*(*name, "", "")[:3]), ddl=sql),)
 
 
 def _flows(column: _Object, through_stream: bool) -> Iterable[tuple[TableName, str, str] | None]:
@@ -87,6 +120,10 @@ def _names(objects: Iterable[_Object]) -> tuple[TableName, ...]:
 
 def _domain(entry: _Object) -> str:
     return str(entry.get("objectDomain")).lower().replace("_", " ")
+
+
+def _is_outside(entry: _Object) -> bool:
+    return "location" in entry or "external" in str(entry.get("stageKind")).lower()
 
 
 def _is_stream(entry: _Object) -> bool:

@@ -12,6 +12,8 @@ class SnowflakeLogConfig(LiveWindowConfig):
     # Checked by DataHub's SnowflakeConnectionConfig on connecting: importing that class needs the extra.
     connection: dict[str, Any] = Field(description="As in DataHub's Snowflake source.", repr=False, exclude=True)
     access_history: bool | None = Field(None, description="Read ACCESS_HISTORY; unset means wherever it can be read.")
+    copy_history: bool | None = Field(None, description="Read Snowpipe's loads; unset means wherever they can be read.")
+    timeout_seconds: int = Field(1800, ge=1, description="Snowflake cancels a query of ours after this long.")
     inventory: bool = Field(True, description="Read TABLES and COLUMNS.")
 
     @model_validator(mode="before")

@@ -5,14 +5,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from datahub_lineage_ext.logs.cut_text import looks_cut
-from datahub_lineage_ext.logs.entries import LogEntry, ReportedWrite
+from datahub_lineage_ext.logs.entries import LogEntry, ReportedWrite, rollback_id
 from datahub_lineage_ext.logs.files.layout import Layout
 from datahub_lineage_ext.logs.snowflake.access import reported_writes
+from datahub_lineage_ext.logs.snowflake.binds import bound_values
 from datahub_lineage_ext.logs.values import BadValue, Row, as_id, as_text
+from datahub_lineage_ext.sql.bound_names import with_bound_values
 
 _UNFINISHED = frozenset({"RUNNING", "QUEUED", "BLOCKED", "RESUMING_WAREHOUSE"})
 _NEVER_WRITES = frozenset({"SELECT", "SHOW", "DESCRIBE", "EXPLAIN", "GRANT", "REVOKE", "LIST_FILES"})
 _QUERY_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_ROLLBACK = re.compile(r"\s*rollback\b", re.IGNORECASE)
 _STATUSES = frozenset({"SUCCESS", "FAIL", "INCIDENT"})
 # The view's first columns, as `SELECT *` gives them. Newer accounts have one more between the two groups.
 _UP_TO_SESSION = (
@@ -90,12 +93,18 @@ class QueryHistoryLayout(SnowflakeLayout):
             truncated=looks_cut(text, "snowflake"),
             sequence=start or 0,
             has_logged_children=query_type == "MULTI_STATEMENT",
-            reported=self._reported(row) if get("objects_modified") else (),
+            reported=self._reported(row) if get("objects_modified") or get("object_modified_by_ddl") else (),
             tag=as_text(get("query_tag")),
             application=as_text(get("application")),
             role=as_text(get("role_name")),
         )
         entry.service_user = entry.user == "SYSTEM" or "SERVICE" in str(get("user_type")).upper()
+        if values := get("bind_values") and bound_values(get("bind_values")):
+            entry.text = with_bound_values(text, "snowflake", values)
+        if (transaction := as_id(get("transaction_id"))) and transaction != "0" and entry.succeeded:
+            entry.transaction_id = transaction
+            if query_type == "ROLLBACK" or _ROLLBACK.match(text):
+                entry.query_id, entry.text = rollback_id(transaction), "ROLLBACK"
         if not text and query_type in _NEVER_WRITES:
             entry.text = None
         if entry.session_id is None and as_text(get("session_id")):
@@ -113,7 +122,10 @@ class QueryHistoryLayout(SnowflakeLayout):
 
 class AccessHistoryLayout(SnowflakeLayout):
     title = "Snowflake's ACCESS_HISTORY"
-    signatures = ({"query_id", "query_start_time", "direct_objects_accessed", "objects_modified"},)
+    signatures = (
+        {"query_id", "query_start_time", "direct_objects_accessed", "objects_modified"},
+        {"query_id", "query_start_time", "object_modified_by_ddl"},
+    )
 
     def read(self, row: Row) -> Iterable[LogEntry]:
         query_id, time = as_id(row["query_id"]), self._time(row["query_start_time"])

@@ -4,43 +4,67 @@ from collections.abc import Collection
 
 from datahub_lineage_ext.logs.snowflake.access import UNRECORDED_READS
 from datahub_lineage_ext.logs.window import LiveWindow
-from datahub_lineage_ext.times import DAY, to_datetime
+from datahub_lineage_ext.times import DAY
 
 _VIEWS = "snowflake.account_usage"
-# Snowflake ends a statement by then. The views are pruned on start times, so every query bounds those too.
+# The views are pruned on these columns, so every query bounds them.
+_TIMES = {"QUERY_HISTORY": "start_time", "ACCESS_HISTORY": "query_start_time", "COPY_HISTORY": "last_load_time"}
+# Snowflake ends a statement by then.
 _LONGEST_STATEMENT = 7 * DAY
 _NAME = "table_catalog, table_schema, table_name"
 _HISTORY_COLUMNS = (
     *("query_id", "query_text", "query_type", "query_tag", "execution_status", "start_time", "end_time"),
-    *("session_id", "user_name", "user_type", "role_name", "database_name", "schema_name"),
+    *("session_id", "transaction_id", "user_name", "user_type", "role_name", "database_name", "schema_name"),
 )
+_ACCESS_COLUMNS = (
+    *("query_start_time", "user_name", "direct_objects_accessed", "base_objects_accessed", "objects_modified"),
+    "object_modified_by_ddl",
+)
+LOAD_COLUMNS = ("table_catalog_name", "table_schema_name", "table_name", "stage_location", "pipe_name", "status")
 
 
-def sample(view: str, condition: str) -> str:
-    return f"SELECT * FROM {_VIEWS}.{view} WHERE {condition} LIMIT 1"
-
-
-def ended_in(window: LiveWindow, started: str = "start_time", ended: str = "end_time") -> str:
-    """A row appears when its statement ends, however long before the window it started."""
-    return f"{_could_end_in(window, started)} AND {ended} >= {_time(window.start)} AND {ended} < {_time(window.end)}"
+def sample(view: str, since: int) -> str:
+    recent = f" WHERE {_TIMES[view]} >= {_time(since)}" if view in _TIMES else ""
+    return f"SELECT * FROM {_VIEWS}.{view}{recent} LIMIT 1"
 
 
 def query_history(window: LiveWindow, present: Collection[str]) -> str:
-    return f"SELECT {_listed(_HISTORY_COLUMNS, present)} FROM {_VIEWS}.query_history WHERE {ended_in(window)}"
+    listed = _listed(_HISTORY_COLUMNS, present)
+    if "bind_values" in present:
+        # Bound values are users' data. They stay in Snowflake unless the statement could bind a name.
+        listed += ", CASE WHEN query_text ILIKE ANY ('%identifier%(%', '%table(%', '%table (%') THEN bind_values END"
+        listed += " AS bind_values"
+    return f"SELECT {listed} FROM {_VIEWS}.query_history WHERE {_ended_in(window)}"
 
 
-def access_history(window: LiveWindow) -> str:
-    ended = "COALESCE(q.end_time, a.query_start_time)"
+def earliest_start(window: LiveWindow) -> str:
+    started = "DATE_PART(epoch_millisecond, MIN(start_time))"
+    return f"SELECT {started} AS started FROM {_VIEWS}.query_history WHERE {_ended_in(window)}"
+
+
+def access_history(window: LiveWindow, earliest: int, present: Collection[str]) -> str:
+    """The rows of the statements that ended in the window. None of those started before `earliest`."""
     unrecorded = " OR ".join(f"query_text ILIKE '%{words}%'" for words in UNRECORDED_READS)
+    ddl = " OR object_modified_by_ddl IS NOT NULL" if "object_modified_by_ddl" in present else ""
     return f"""
-        SELECT a.query_id, a.query_start_time, a.user_name, a.direct_objects_accessed, a.base_objects_accessed,
-            a.objects_modified, a.object_modified_by_ddl, q.reads_unrecorded
+        SELECT a.query_id, {_listed(_ACCESS_COLUMNS, present)}, q.reads_unrecorded
         FROM {_VIEWS}.access_history AS a
         LEFT JOIN (
             SELECT query_id, end_time, ({unrecorded}) AS reads_unrecorded
-            FROM {_VIEWS}.query_history WHERE {_could_end_in(window, "start_time")}
+            FROM {_VIEWS}.query_history WHERE {_between("start_time", earliest, window.end)}
         ) AS q ON q.query_id = a.query_id
-        WHERE {ended_in(window, "a.query_start_time", ended)} AND ARRAY_SIZE(a.objects_modified) > 0"""
+        WHERE {_between("query_start_time", earliest, window.end)}
+            AND {_between("COALESCE(q.end_time, query_start_time)", window.start, window.end)}
+            AND (ARRAY_SIZE(objects_modified) > 0{ddl})"""
+
+
+def copy_history(window: LiveWindow) -> str:
+    """A pipe can load a file a second, so this gives its last load of each hour."""
+    listed = ", ".join(LOAD_COLUMNS)
+    return f"""
+        SELECT {listed}, MAX(last_load_time) AS last_load_time FROM {_VIEWS}.copy_history AS h
+        WHERE {_between("h.last_load_time", window.start, window.end)} AND pipe_name IS NOT NULL
+        GROUP BY {listed}, FLOOR(DATE_PART(epoch_second, h.last_load_time) / 3600)"""
 
 
 def tables(present: Collection[str]) -> str:
@@ -58,8 +82,14 @@ def columns(present: Collection[str]) -> str:
         WHERE deleted IS NULL AND table_catalog IS NOT NULL AND table_schema IS NOT NULL"""
 
 
-def _could_end_in(window: LiveWindow, started: str) -> str:
-    return f"{started} >= {_time(window.start - _LONGEST_STATEMENT)} AND {started} < {_time(window.end)}"
+def _ended_in(window: LiveWindow) -> str:
+    """A row appears when its statement ends, however long before the window it started."""
+    started = _between("start_time", window.start - _LONGEST_STATEMENT, window.end)
+    return f"{started} AND {_between('end_time', window.start, window.end)}"
+
+
+def _between(column: str, start: int, end: int) -> str:
+    return f"{column} >= {_time(start)} AND {column} < {_time(end)}"
 
 
 def _listed(wanted: Collection[str], present: Collection[str]) -> str:
@@ -67,4 +97,5 @@ def _listed(wanted: Collection[str], present: Collection[str]) -> str:
 
 
 def _time(millis: int) -> str:
-    return f"CAST('{to_datetime(max(millis, 0)).isoformat(timespec='milliseconds')}' AS TIMESTAMP_LTZ)"
+    """A number, since how text is read as a time depends on the account's TIMESTAMP_INPUT_FORMAT."""
+    return f"TO_TIMESTAMP_LTZ({max(millis, 0)}, 3)"

@@ -63,7 +63,7 @@ def _variable(cursor: Cursor, variables: Mapping[str, str]) -> str:
         position = cursor.sql.outline.count("?", 0, cursor.stop)
         return variables.get(f"{cursor.take()}{position}", UNKNOWN)
     prefix = cursor.one_of(("$", ":")).strip(":")
-    if cursor.token != QUOTED and not cursor.token.isidentifier():
+    if cursor.token != QUOTED and not (cursor.token.isidentifier() or cursor.token.isdecimal()):
         return UNKNOWN
     return variables.get(prefix + variable_name(cursor), UNKNOWN)
 

@@ -11,6 +11,8 @@ from datahub_lineage_ext.sql.text.script import Assignment, Branch, Node, flatte
 
 _NAME_SITE = re.compile(r"\b(?:identifier|result_scan|to_query|table(?=\s*\(\s*[$:?]))\s*(?=\()")
 _QUERY_ID = re.compile(r"[\s(]*(?:select\s+)?(?:sqlid|last_query_id\s*\(\s*(?:-\s*(\d{1,4}))?\s*\))[\s)]*")
+# Snowflake's own statements name a table by its id: `alter dynamic table /* DB.S.T = */ identifier(4410) refresh`.
+_NAME_IN_COMMENT = re.compile(r"/\*\s*(\S.{0,800}?)\s*=\s*\*/\s*\Z")
 _PREPARED = "prepared "
 
 
@@ -80,8 +82,12 @@ class _Resolver:
         else:
             while site := _NAME_SITE.search(self.sql.outline, start, cursor.end):
                 argument = Cursor(self.sql, site.end(), cursor.end).group()
+                named = argument.token.isdecimal() and _NAME_IN_COMMENT.search(self.sql.text, start, site.start())
                 start = argument.end
-                self._name(argument, scope)
+                if named:
+                    self._replace(argument.start, start, string_literal(named[1], cursor.platform, plain=True))
+                else:
+                    self._name(argument, scope)
 
     def _prepared(self, cursor: Cursor, scope: dict[str, str]) -> None:
         if cursor.token in ("create", "explain") and "execute" in cursor.rest().outline:

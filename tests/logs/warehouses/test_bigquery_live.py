@@ -78,7 +78,7 @@ def test_every_page_is_read_with_its_nested_columns(bigquery):
         referenced_tables=[{"project_id": "shop-1", "dataset_id": "raw", "table_id": "orders"}],
     )
 
-    reading = read(block(bigquery))
+    reading = read(block(bigquery, slice_hours=1000))
 
     assert ids(reading) == ["j0", "j1", "j2", "j3", "j4", "failed", "saved"]
     assert bigquery.pages_served == 4

@@ -190,14 +190,14 @@ def test_the_check_names_the_missing_grant(admin, block):
     )
 
 
-def test_a_dropped_connection_is_an_error_and_moves_no_cursor(admin, block):
+def test_a_dropped_connection_is_an_error_and_the_cursor_stays_before_its_slice(admin, block):
     add_many(admin, 2500)
     hang_up_at(admin, 2000)
 
     with reader_for(block) as reader, pytest.raises(LineageError, match="Redshift could not be read"):
         list(reader.entries())
 
-    assert reader.cursor == {}
+    assert reader.cursor["read"][1] <= NOW - DAY
 
 
 def test_the_pipeline_loses_nothing_to_a_dropped_connection(admin, block, tmp_path):
