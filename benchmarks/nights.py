@@ -17,12 +17,13 @@ from benchmarks.contenders import peak_megabytes  # noqa: E402
 from tests.simulation.generator import FOREVER, LASTING_TABLES, create_raw_tables  # noqa: E402
 from tests.simulation.history import History, Night, Plan  # noqa: E402
 from tests.simulation.jobs import DAY, HOUR, Calendar, Job, Revision, runs_of  # noqa: E402
-from tests.simulation.patterns import PATTERNS, Pattern  # noqa: E402
+from tests.simulation.patterns import GROWING_PATTERNS, PATTERNS, Pattern  # noqa: E402
 from tests.simulation.runner import Crash, Hang, Outcome, Runner  # noqa: E402
 from tests.simulation.statements import SNOWFLAKE  # noqa: E402
 from tests.simulation.verdict import scratch_folder  # noqa: E402
+from tests.support.estate import upsert  # noqa: E402
 
-_PATTERNS = {pattern.name: pattern for pattern in PATTERNS}
+_PATTERNS = {pattern.name: pattern for pattern in (*PATTERNS, *GROWING_PATTERNS)}
 _START = datetime(2023, 1, 2, tzinfo=timezone.utc)
 _SHORT, _LONG = 100, 1000
 _TARGET = 12
@@ -30,7 +31,7 @@ _TARGET = 12
 _JOBS = 4
 # Less growth than this is noise.
 _LEAST_MEGABYTES = 2
-_FIGURES = ("ingest s", "reconcile s", "next night s", "memory MB", "ledger MB")
+_FIGURES = ("ingest s", "reconcile s", "trace s", "as of s", "next night s", "memory MB", "ledger MB")
 
 
 def _history(pattern: Pattern, nights: int) -> History:
@@ -55,15 +56,19 @@ def _history(pattern: Pattern, nights: int) -> History:
 
 
 def _measure(name: str, nights: int, limit: float) -> list[float] | str:
-    """All the nights are ingested at once and reconciled, and then one more is ingested. Memory is its growth."""
+    """All the nights are ingested at once and asked about, and then one more is ingested. Memory is its growth."""
     history = _history(_PATTERNS[name], nights)
     with scratch_folder() as folder:
         runner, outcome = Runner(history, [], Path(folder), limit), Outcome(history.plan.nights[0])
+        source = runner.catalog.urn(LASTING_TABLES[0])
         try:
             with runner.at(history.plan.nights[0]):
                 megabytes = peak_megabytes()
                 runner.ingest(outcome)
                 runner.command(outcome, "reconcile")
+                runner.estate.add_to_catalog([upsert(source, "globalTags", {"tags": [{"tag": "urn:li:tag:pii"}]})])
+                runner.command(outcome, "trace", "--tag", "pii")
+                runner.command(outcome, "impact", source, "--as-of", (_START + (nights - 2) * DAY).isoformat())
             with runner.at(history.plan.nights[1]):
                 runner.ingest(outcome)
         except (Hang, Crash) as error:
@@ -85,7 +90,7 @@ def _in_new_process(name: str, nights: int, limit: float) -> list[float] | str:
 @click.option("--limit", default=60.0, show_default=True, help="CPU seconds after which a run has hung.")
 def main(names: tuple[str, ...], limit: float) -> None:
     logging.disable(logging.ERROR)
-    print(f"{f'{_JOBS} jobs; {_SHORT}, {_LONG} nights, ratio':<34}{''.join(f'{name:>21}' for name in _FIGURES)}")
+    print(f"{f'{_JOBS} jobs; {_SHORT}, {_LONG} nights, ratio':<36}{''.join(f'{name:>21}' for name in _FIGURES)}")
     missed = []
     for name in names or _PATTERNS:
         short = _in_new_process(name, _SHORT, limit)
@@ -95,7 +100,7 @@ def main(names: tuple[str, ...], limit: float) -> None:
         else:
             ratios = [after / before for before, after in zip(short, long, strict=True)]
             line = "".join(f"{a:8.2f}{b:8.2f}{ratio:5.1f}" for a, b, ratio in zip(short, long, ratios, strict=True))
-        print(f"{name:<34}{line}", flush=True)
+        print(f"{name:<36}{line}", flush=True)
         missed += [name] * (max(ratios) > _TARGET)
     if missed:
         raise SystemExit(f"More than {_TARGET} times the cost: {', '.join(missed)}.")

@@ -1,7 +1,7 @@
-"""The one graph search."""
+"""The graph searches."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -24,3 +24,18 @@ def walk(
             if other not in came_from:
                 came_from[other] = item
                 pending.append(other)
+
+
+def leaves_first(start: T, below: Callable[[T], Iterable[T]], done: Container[T]) -> Iterator[T]:
+    """Each item after all that lie below it, in a graph of any depth that has no cycle.
+
+    The caller adds each item to `done` before asking for the next. Items that it already holds are left out.
+    """
+    pending = [start]
+    while pending:
+        if pending[-1] in done:
+            pending.pop()
+        elif waiting := [item for item in below(pending[-1]) if item not in done]:
+            pending += waiting
+        else:
+            yield pending.pop()

@@ -10,7 +10,7 @@ from datahub_lineage_ext.logs.origin import Origin
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.binder import is_scratch
 from datahub_lineage_ext.replay.content import ColumnFlow, Content, Feed, best_flows, merge_pair
-from datahub_lineage_ext.replay.lineage import States, Upstream, follow_renames, lineage_of
+from datahub_lineage_ext.replay.lineage import PresentLineage, States, Upstream, follow_renames
 from datahub_lineage_ext.replay.state import NameState
 from datahub_lineage_ext.sql.bound import ALL
 
@@ -28,7 +28,7 @@ class EvidenceBuilder:
         self._namespace = namespace
         self._catalog = catalog
         self._states = states
-        self._contents = contents
+        self._lineage = PresentLineage(states, contents)
 
     def add_to(
         self,
@@ -70,7 +70,7 @@ class EvidenceBuilder:
         for state in states:
             if state.table is None:
                 continue
-            lineage = lineage_of(state, self._states, self._contents)
+            lineage = self._lineage.of(state)
             understood &= lineage.understood
             for source, upstream in lineage.upstreams.items():
                 source_urn = self._catalog.urn(source)

@@ -107,7 +107,10 @@ def _drop_superseded(evidence: Evidence) -> None:
 
 def _contents(store: StateStore, states: States) -> Callable[[str], Content]:
     """Live tables' contents come in bulk; those of bridged tables, which are few, on demand."""
-    loaded = store.contents({state.table.content for state in states.values() if state.table}) | {"": UNKNOWN}
+    loaded, wanted = {"": UNKNOWN}, {state.table.content for state in states.values() if state.table}
+    while found := store.contents(wanted.difference(loaded)):
+        loaded |= found
+        wanted = {part for each in found.values() for part in each.parts}
 
     def content(digest: str) -> Content:
         if digest not in loaded:

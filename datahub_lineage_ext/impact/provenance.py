@@ -5,6 +5,7 @@ The ledger keeps what each source was made of when it was read, so the data can 
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from datahub_lineage_ext.catalog.records import Catalog
@@ -17,10 +18,11 @@ from datahub_lineage_ext.graph.model import ColumnEdge, Edge, Node
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.names import TableName
-from datahub_lineage_ext.replay.content import UNKNOWN, Content, Feed
+from datahub_lineage_ext.replay.content import EARLIER_ROWS, UNKNOWN, Content, Feed
 from datahub_lineage_ext.replay.lineage import follow_renames
 from datahub_lineage_ext.replay.state import NameState
 from datahub_lineage_ext.sql.bound import ALL
+from datahub_lineage_ext.traversal import leaves_first
 
 # Each dataset that is known to have held the data, with its columns. None stands for the table as a whole.
 Holders = Mapping[str, set[str | None]]
@@ -68,16 +70,23 @@ class _History:
         self.states = {state.name: state for state in store.current(NameState)}
         self.contents: dict[str, Content] = {"": UNKNOWN}
         wanted = {state.table.content for state in self.states.values() if state.table}
-        while wanted := wanted - self.contents.keys():
+        while wanted := wanted.difference(self.contents):
             found = store.contents(wanted)
             self.contents |= dict.fromkeys(wanted, UNKNOWN) | found
-            wanted = {digest for content in found.values() for feed in content.feeds for digest in feed.versions}
+            wanted = {digest for content in found.values() for digest in content.referred_to}
 
     def feeds(self, version: _Version) -> list[Feed]:
         name, digest = version
         table = self.evidence.tables.get(self.tables.urn(name))
         rejected = table.rejected_upstreams if table else ()
-        return [feed for feed in self.contents[digest].feeds if self.tables.urn(feed.source) not in rejected]
+        feeds = self.contents[digest].feeds
+        return [feed for feed in feeds if not rejected or self.tables.urn(feed.source) not in rejected]
+
+    def parts(self, version: _Version) -> list[_Version]:
+        return [(version[0], digest) for digest in self.contents[version[1]].parts]
+
+    def below(self, version: _Version) -> list[_Version]:
+        return self.parts(version) + [read for feed in self.feeds(version) for read in _versions_read(feed, version[0])]
 
     def column_moves(self, name: TableName) -> Mapping[str, str | None]:
         state = self.states.get(name)
@@ -140,22 +149,15 @@ class _Search:
         return {now and now.lower(): origin for now, column, origin in present if now or not column}
 
     def _carried_by(self, version: _Version) -> _Held:
-        """Without recursion, since tables that feed one another add a version with every run."""
-        pending = [version]
-        while pending:
-            if pending[-1] in self._carried:
-                pending.pop()
-                continue
-            feeds = self._history.feeds(pending[-1])
-            if waiting := [read for feed in feeds for read in _versions_read(feed) if read not in self._carried]:
-                pending += waiting
-            else:
-                self._carried[pending.pop()] = _surest(pair for feed in feeds for pair in self._across(feed))
+        for each in leaves_first(version, self._history.below, self._carried):
+            own = (pair for feed in self._history.feeds(each) for pair in self._across(feed, each[0]))
+            in_parts = (pair for part in self._history.parts(each) for pair in self._carried[part].items())
+            self._carried[each] = _surest(chain(own, in_parts))
         return self._carried[version]
 
-    def _across(self, feed: Feed) -> Iterator[tuple[str | None, _Origin]]:
-        earlier = (pair for version in _versions_read(feed) for pair in self._carried[version].items())
-        source = _surest(earlier) | self._held_at(feed.source)
+    def _across(self, feed: Feed, reader: TableName) -> Iterator[tuple[str | None, _Origin]]:
+        earlier = (pair for version in _versions_read(feed, reader) for pair in self._carried[version].items())
+        source = _surest(earlier) | ({} if feed.source == EARLIER_ROWS else self._held_at(feed.source))
         if not source:
             return
         moves = self._history.column_moves(feed.source)
@@ -168,9 +170,10 @@ class _Search:
             yield None, _weakened(whole, score(feed.signals).value)
 
 
-def _versions_read(feed: Feed) -> list[_Version]:
+def _versions_read(feed: Feed, reader: TableName) -> list[_Version]:
     """A view has none: it shows its sources as they are when it is read, not when it was defined."""
-    return [] if feed.type == "VIEW" else [(feed.source, digest) for digest in feed.versions]
+    source = reader if feed.source == EARLIER_ROWS else feed.source
+    return [] if feed.type == "VIEW" else [(source, digest) for digest in feed.versions]
 
 
 def _surest(pairs: Iterator[tuple[str | None, _Origin]]) -> _Held:

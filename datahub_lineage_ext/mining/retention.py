@@ -47,9 +47,9 @@ def _sweep(ledger: Ledger, journal: LedgerJournal, store: StateStore) -> None:
     waiting = list(reached)
     while waiting:
         batch, waiting = waiting[-500:], waiting[:-500]
-        for feed in (feed for content in store.contents(batch).values() for feed in content.feeds):
-            shown.update(flow.fingerprint for flow in feed.flows)
-            waiting += set(feed.versions) - reached
-            reached.update(feed.versions)
+        for content in store.contents(batch).values():
+            shown.update(flow.fingerprint for feed in content.feeds for flow in feed.flows)
+            waiting += (new := content.referred_to - reached)
+            reached |= new
     store.keep_only_contents(reached)
     journal.keep_only_fingerprints(shown, store.pending_fingerprints())

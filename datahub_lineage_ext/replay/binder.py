@@ -11,6 +11,7 @@ from datahub_lineage_ext.logs.origin import is_scratch_name
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.content import ColumnFlow, Content, Feed, bridge, merge_feeds, with_signal
 from datahub_lineage_ext.replay.lineage import follow_renames
+from datahub_lineage_ext.replay.parts import whole
 from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
 from datahub_lineage_ext.sql.binding import bind
 from datahub_lineage_ext.sql.bound import ALL, Bound, Relation
@@ -118,7 +119,8 @@ class QueryBinder:
         for feed in lineage.feeds:
             was_temporary = bool(views) and feed.source.is_external and ":" not in feed.source.table
             if was_temporary or feed.source in self._scope.session.temporary or is_scratch(feed.source):
-                content = self._scope.metastore.content(feed.versions[0] if feed.versions else "")
+                contents = self._scope.metastore.content
+                content = whole(contents(feed.versions[0] if feed.versions else ""), contents)
                 inner = QueryLineage(list(bridge(feed, content)), understood=content.understood)
                 table = self._scope.session.temporary.get(feed.source)
                 if table and table.kind == "view" and feed.source not in views and len(views) < _MOST_NESTED_VIEWS:

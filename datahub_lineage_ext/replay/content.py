@@ -4,7 +4,6 @@ A content is immutable and holds no times, and is stored under its digest. So a 
 night, and a reader can name the version that it read.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -17,7 +16,8 @@ from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.sql.bound import ALL
 
 CONFIRMED = Signal("witness_confirms")
-_MOST_VERSIONS = 16
+# As a feed's source, it stands for rows that the table had before, under whatever name. It is always bridged.
+EARLIER_ROWS = TableName.external(":earlier rows")
 _MOST_VIA = 8
 
 
@@ -55,6 +55,18 @@ class Content(msgspec.Struct, frozen=True, omit_defaults=True):
     named_columns: tuple[str, ...] = ()
     # Every row came by a statement that was fully understood.
     understood: bool = False
+    # In place of `feeds`: the digests of the contents that hold them. See `parts.py`.
+    parts: tuple[str, ...] = ()
+
+    @property
+    def lists_all(self) -> bool:
+        """Whether `feeds` names every table that was read."""
+        return not self.parts and all(feed.source != EARLIER_ROWS for feed in self.feeds)
+
+    @property
+    def referred_to(self) -> set[str]:
+        """The digests of its parts, and of the versions that it read."""
+        return set(self.parts).union(*(feed.versions for feed in self.feeds))
 
 
 UNKNOWN = Content()
@@ -75,12 +87,12 @@ def merge_pair(earlier: Feed, later: Feed) -> Feed:
     versions = [version for version in earlier.versions if version not in later.versions] + list(later.versions)
     return replace(
         best,
-        versions=earlier.versions if len(versions) == len(earlier.versions) else tuple(versions[-_MOST_VERSIONS:]),
+        versions=earlier.versions if len(versions) == len(earlier.versions) else tuple(versions),
         type=earlier.type if earlier.type == later.type else "TRANSFORMED",
         flows=best_flows(earlier.flows + later.flows),
         uses=tuple(dict.fromkeys(earlier.uses + later.uses)),
         columns_complete=earlier.columns_complete and later.columns_complete,
-        unread=_unread(earlier, later, versions[-_MOST_VERSIONS:]),
+        unread=_unread(earlier, later, versions),
         empty=earlier.empty and later.empty,
     )
 
@@ -94,13 +106,13 @@ def _unread(earlier: Feed, later: Feed, versions: list[str]) -> tuple[tuple[str,
     unread = {(version, *pair) for version in versions for pair in pairs[0] | pairs[1]}
     for feed, own in zip((earlier, later), pairs, strict=True):
         unread -= {(version, *pair) for version in feed.versions for pair in own}.difference(feed.unread)
-    # If none of the versions that a flow read is still kept, count it as reading them all.
-    counts = Counter(item[1:] for item in unread)
-    return tuple(sorted(item for item in unread if counts[item[1:]] < len(versions)))
+    return tuple(sorted(unread))
 
 
 def for_version(feed: Feed, version: str) -> Feed:
     """The feed with only those flows that read this version of its source."""
+    if feed.versions == (version,) and not feed.unread:
+        return feed
     unread = set(feed.unread)
     flows = tuple(flow for flow in feed.flows if (version, *flow[:2]) not in unread)
     return replace(feed, versions=(version,), flows=flows, unread=())

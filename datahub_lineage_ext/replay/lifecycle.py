@@ -104,8 +104,9 @@ def move(scope: Scope, moves: dict[TableName, TableName]) -> None:
         _adopt_known_columns(scope, ResolvedTable(old))
         table = _vacate(scope, old)
         state = scope.metastore.edit(old)
-        sources = {feed.source for feed in scope.metastore.content(table.content).feeds}
-        sightings = {source: replace(seen) for source, seen in state.sightings.items() if source in sources}
+        content = scope.metastore.content(table.content)
+        sources = (feed.source for feed in content.feeds) if content.lists_all else state.sightings
+        sightings = {source: replace(state.sightings[source]) for source in sources if source in state.sightings}
         leaving.append((state, new, table, sightings, state.created_at, state.creator))
     for left, new, table, sightings, created_at, creator in leaving:
         was_unknown = scope.metastore.state(new) is None
@@ -150,8 +151,12 @@ def erase(scope: Scope, table: Table, columns: tuple[str, ...]) -> None:
 
 
 def _change_feeds(scope: Scope, table: Table, change: Callable[[Feed], Feed]) -> None:
-    content = scope.metastore.content(table.content)
-    table.content = scope.metastore.intern(replace(content, feeds=tuple(map(change, content.feeds))))
+    def changed(digest: str) -> str:
+        content = scope.metastore.content(digest)
+        feeds, parts = tuple(map(change, content.feeds)), tuple(map(changed, content.parts))
+        return scope.metastore.intern(replace(content, feeds=feeds, parts=parts))
+
+    table.content = changed(table.content)
 
 
 def refresh(scope: Scope, step: Refresh) -> None:

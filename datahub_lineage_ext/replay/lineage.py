@@ -1,16 +1,31 @@
 """Derives the lineage that holds now: renames are followed, and tables that are gone are bridged."""
 
-from collections.abc import Callable
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from datahub_lineage_ext.logs.origin import is_scratch_name
 from datahub_lineage_ext.names import TableName
-from datahub_lineage_ext.replay.content import Content, Feed, best_flows, bridge, for_version, merge_pair
+from datahub_lineage_ext.replay.content import (
+    EARLIER_ROWS,
+    Content,
+    Feed,
+    best_flows,
+    bridge,
+    for_version,
+    merge_feeds,
+    merge_pair,
+)
+from datahub_lineage_ext.replay.parts import MOST_FEEDS, whole
 from datahub_lineage_ext.replay.state import NameState, Sighting, Table
+from datahub_lineage_ext.traversal import leaves_first
 
 States = Callable[[TableName], NameState | None]
+
+# A longer chain of dropped tables is one that grows each night. Its far end is bridged once for all its readers.
+_LONGEST_USUAL_CHAIN = 8
 
 
 class Upstream(NamedTuple):
@@ -22,6 +37,16 @@ class Upstreams(NamedTuple):
     upstreams: dict[TableName, Upstream]
     # The table has no source but these.
     understood: bool
+
+
+class _Path(NamedTuple):
+    """A feed into the table, with the tables between the two bridged."""
+
+    feed: Feed
+    sighting: Sighting
+    # The number of those, counted from the table's own earlier rows if it leads through them.
+    length: int = 0
+    through_itself: bool = False
 
 
 def follow_renames(states: States, name: TableName, since: int) -> TableName | None:
@@ -37,43 +62,108 @@ def follow_renames(states: States, name: TableName, since: int) -> TableName | N
     return name if state is None or state.table else None
 
 
-def lineage_of(state: NameState, states: States, contents: Callable[[str], Content]) -> Upstreams:
-    if state.table is None:
-        return Upstreams({}, False)
-    content = contents(state.table.content)
-    understood = content.understood
-    upstreams: dict[TableName, Upstream] = {}
-    for direct in content.feeds:
-        sighting = state.sightings.get(direct.source) or Sighting(state.table.last_written or 0)
-        waiting, visited = [direct], set()
-        while waiting:
-            feed = waiting.pop()
-            source = _present_name(states, feed.source, sighting.last)
-            if source and source != state.name:
-                source_state = states(source)
-                _add(upstreams, _as_it_is_now(feed, source, source_state.table if source_state else None), sighting)
-            elif feed not in visited:
-                visited.add(feed)
+class PresentLineage:
+    def __init__(self, states: States, contents: Callable[[str], Content]) -> None:
+        self._states, self._contents = states, contents
+        self._shortened: dict[str, Content] = {}
+
+    def of(self, state: NameState) -> Upstreams:
+        if state.table is None:
+            return Upstreams({}, False)
+        content = whole(self._contents(state.table.content), self._contents)
+        understood = content.understood
+        upstreams: dict[TableName, Upstream] = {}
+        # What has been followed into each version, so that many paths to it cost no more than one.
+        followed: dict[tuple[TableName | None, str], set[object]] = defaultdict(set)
+        for direct in content.feeds:
+            sighting = state.sightings.get(direct.source) or Sighting(state.table.last_written or 0)
+            waiting = deque([_Path(direct, sighting)])
+            while waiting:
+                path = waiting.popleft()
+                feed = path.feed
+                source = self._present_name(feed.source, path.sighting.last)
+                if source and source != state.name:
+                    _add(upstreams, _as_it_is_now(feed, source, self._table(source)), path.sighting)
+                    continue
+                is_own = feed.source in (state.name, EARLIER_ROWS)
+                is_far = not is_own and path.length >= _LONGEST_USUAL_CHAIN
+                # Nearby, each load follows its own sources, since it gives them their sightings.
+                follower = None if is_own or is_far or path.through_itself else direct.source
                 for digest in feed.versions or ("",):
-                    version = contents(digest)
-                    understood &= version.understood
-                    waiting += bridge(for_version(feed, digest), version, record_via=feed.source != state.name)
-    return Upstreams(upstreams, understood)
+                    if _adds_to(followed[follower, digest], reader := for_version(feed, digest)):
+                        version = self._far_version(digest, state.name) if is_far else self._contents(digest)
+                        understood &= version.understood
+                        waiting += _onward(path._replace(feed=reader), version, state if is_own else None)
+        return Upstreams(upstreams, understood)
+
+    def _table(self, name: TableName) -> Table | None:
+        state = self._states(name)
+        return state.table if state else None
+
+    def _present_name(self, name: TableName, read_at: int) -> TableName | None:
+        """An edge stays with its upstream's name if a table has that name now, and else follows the renames."""
+        state = self._states(name)
+        if state is None or state.table:
+            return None if name == EARLIER_ROWS else name
+        since = min(read_at, state.removals[-1].time) if state.removals else read_at
+        moved = follow_renames(self._states, name, since)
+        return None if moved is None or is_scratch_name(moved) else moved
+
+    def _far_version(self, digest: str, reader: TableName) -> Content:
+        for each in leaves_first(digest, self._dropped_versions, self._shortened):
+            self._shortened[each] = self._shorten(self._contents(each))
+        short = self._shortened[digest]
+        # It no longer says which of the reader's own versions it read.
+        return self._contents(digest) if any(feed.source == reader for feed in short.feeds) else short
+
+    def _dropped_versions(self, digest: str) -> Iterator[str]:
+        for feed in self._contents(digest).feeds:
+            yield from feed.versions or ("",) if self._is_dropped(feed.source) else ()
+
+    def _is_dropped(self, name: TableName) -> bool:
+        state = self._states(name)
+        return bool(state and not state.table and all(removal.to is None for removal in state.removals))
+
+    def _shorten(self, content: Content) -> Content:
+        """Bridges the dropped sources, unless that makes too many feeds."""
+        feeds: list[Feed] = []
+        understood = content.understood
+        for feed in content.feeds:
+            if not self._is_dropped(feed.source):
+                feeds.append(replace(feed, versions=(), unread=()) if self._table(feed.source) else feed)
+                continue
+            for digest in feed.versions or ("",):
+                if (version := self._shortened[digest]).parts:
+                    return content
+                feeds += bridge(for_version(feed, digest), version)
+                understood &= version.understood
+        merged = merge_feeds(feeds)
+        is_small = sum(len(feed.versions) or 1 for feed in merged) <= MOST_FEEDS
+        return replace(content, feeds=merged, understood=understood) if is_small else content
 
 
-def _present_name(states: States, name: TableName, read_at: int) -> TableName | None:
-    """An edge stays with its upstream's name if a table has that name now, and else follows the renames."""
-    state = states(name)
-    if state is None or state.table:
-        return name
-    since = min(read_at, state.removals[-1].time) if state.removals else read_at
-    moved = follow_renames(states, name, since)
-    return None if moved is None or is_scratch_name(moved) else moved
+def _onward(path: _Path, version: Content, own: NameState | None) -> Iterator[_Path]:
+    """The paths that go on through a version of the path's source. `own` is set if that is the table itself."""
+    for part in filter(None, version.parts):
+        yield path._replace(feed=replace(path.feed, versions=(part,)))
+    for feed in bridge(path.feed, version, record_via=not own):
+        if own:
+            # Reading its own rows does not load the table from their sources again.
+            yield _Path(feed, own.sightings.get(feed.source, path.sighting), 0, True)
+        else:
+            yield path._replace(feed=feed, length=path.length + 1)
+
+
+def _adds_to(followed: set[object], reader: Feed) -> bool:
+    """Notes what the feed takes from its source, and says whether any of that is new."""
+    before = len(followed)
+    followed.add((reader.type, frozenset(reader.signals), reader.columns_complete, reader.empty))
+    followed.update(reader.uses, ((*f[:2], frozenset(f.signals), f.kind, f.empty) for f in reader.flows))
+    return len(followed) > before
 
 
 def _as_it_is_now(feed: Feed, source: TableName, table: Table | None) -> Feed:
-    if source != feed.source:
-        feed = replace(feed, source=source)
+    feed = replace(feed, source=source, versions=(), unread=())
     if not table or not table.column_moves:
         return feed
     moves = table.column_moves

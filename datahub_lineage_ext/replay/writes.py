@@ -1,5 +1,7 @@
 """Statements that put rows into a table."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from datahub_lineage_ext.confidence import Signal
@@ -9,8 +11,17 @@ from datahub_lineage_ext.names import TableKind, TableName
 from datahub_lineage_ext.replay import lifecycle, reported
 from datahub_lineage_ext.replay.actions import Action
 from datahub_lineage_ext.replay.binder import QueryBinder, QueryLineage
-from datahub_lineage_ext.replay.content import ColumnFlow, Content, Feed, bridge, merge_feeds, with_rows, with_signal
-from datahub_lineage_ext.replay.folding import fold_dropped_sources
+from datahub_lineage_ext.replay.content import (
+    EARLIER_ROWS,
+    ColumnFlow,
+    Content,
+    Feed,
+    bridge,
+    for_version,
+    with_rows,
+    with_signal,
+)
+from datahub_lineage_ext.replay.parts import MOST_FEEDS, whole, with_feeds
 from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
 from datahub_lineage_ext.replay.state import Sighting, Table
 from datahub_lineage_ext.sql.bound import ALL
@@ -131,28 +142,25 @@ class TableWriter:
     def _store(self, place: ResolvedTable, table: Table, lineage: QueryLineage, *, replacing: bool) -> None:
         metastore, statement = self.scope.metastore, self.scope.statement
         replacing = replacing and not place.name.table.endswith(PARTIAL)
+        fresh = [feed for feed in lineage.feeds if place.temporary or feed.source != place.name]
+        sources = {feed.source for feed in fresh}
         earlier = metastore.content(table.content)
         understood = lineage.understood and not (self._action.partial or self._action.conditional)
-        fresh: list[Feed] = []
         kept: list[Feed] = []
-        for feed in lineage.feeds:
-            if place.temporary or feed.source != place.name:
-                fresh.append(feed)
-                continue
+        for feed in (feed for feed in lineage.feeds if feed.source not in sources):
             for version in feed.versions or ("",):
                 if replacing or version != table.content:
-                    kept += bridge(feed, metastore.content(version), record_via=False)
+                    kept += self._own_rows(for_version(feed, version), len(fresh))
                     understood &= metastore.content(version).understood
         if not replacing or self._action.conditional:
-            kept[:0] = earlier.feeds
-            understood &= earlier.understood
-        elif self._action.partial:
-            kept[:0] = (with_signal(feed, _UNREADABLY) for feed in earlier.feeds)
-        feeds = merge_feeds(kept + fresh)
-        if not place.temporary:
-            feeds, understood = fold_dropped_sources(metastore, place.name, feeds, understood)
-        passes_unknown = any(not feed.columns_complete for feed in feeds)
-        table.content = metastore.intern(Content(feeds, lineage.columns if passes_unknown else (), understood))
+            start = replace(earlier, understood=understood and earlier.understood)
+            fresh = [self._without_round_trip(feed, place.name, table.content) for feed in fresh]
+        else:
+            start = Content(understood=understood)
+            if self._action.partial:
+                kept[:0] = (with_signal(feed, _UNREADABLY) for feed in whole(earlier, metastore.content).feeds)
+        content = with_feeds(metastore, start, kept + fresh, lineage.columns)
+        table.content = metastore.intern(content)
         table.last_written = statement.time
         if replacing:
             table.rebuilt_at, table.reviews = statement.time, ()
@@ -160,14 +168,38 @@ class TableWriter:
             table.origin = None if statement.denied else statement.origin
         self.fed |= bool(fresh)
         if not place.temporary:
-            self._sight(place.name, {feed.source for feed in fresh}, feeds)
+            self._sight(place.name, sources, content)
 
-    def _sight(self, name: TableName, sources: set[TableName], feeds: tuple[Feed, ...]) -> None:
+    def _own_rows(self, feed: Feed, other_feeds: int) -> Iterable[Feed]:
+        """Where the rows came from that a table takes from itself. Many sources are named by their version."""
+        content = self.scope.metastore.content(feed.versions[0])
+        if content.parts or len(content.feeds) > other_feeds + MOST_FEEDS:
+            return [replace(feed, source=EARLIER_ROWS)]
+        return bridge(feed, content, record_via=False)
+
+    def _without_round_trip(self, feed: Feed, target: TableName, present: str) -> Feed:
+        """A staging table may have read the target, as for a watermark. That adds nothing if no value changes column.
+
+        Left in, it would make each night's version of the target refer to the one before.
+        """
+        metastore = self.scope.metastore
+        if len(feed.versions) != 1 or feed.unread:
+            return feed
+        staged = metastore.content(feed.versions[0])
+        back = next((inner for inner in staged.feeds if inner.source == target), None)
+        if not back or (back.versions or ("",)) != (present,):
+            return feed
+        if any(flow.upstream != flow.downstream for flow in next(bridge(feed, replace(staged, feeds=(back,)))).flows):
+            return feed
+        others = replace(staged, feeds=tuple(inner for inner in staged.feeds if inner is not back))
+        return replace(feed, versions=tuple(filter(None, [metastore.intern(others)])))
+
+    def _sight(self, name: TableName, sources: set[TableName], content: Content) -> None:
         state, statement = self.scope.metastore.edit(name), self.scope.statement
         for source in sorted(sources):
             state.sightings.setdefault(source, Sighting(statement.time)).add(statement)
-        if len(state.sightings) > len(feeds) + 2 * _MOST_SIGHTINGS_OF_FORMER_SOURCES:
-            former = state.sightings.keys() - {feed.source for feed in feeds}
+        if content.lists_all and len(state.sightings) > len(content.feeds) + 2 * _MOST_SIGHTINGS_OF_FORMER_SOURCES:
+            former = state.sightings.keys() - {feed.source for feed in content.feeds}
             oldest_first = sorted(former, key=lambda source: (state.sightings[source].last, source))
             for source in oldest_first[:-_MOST_SIGHTINGS_OF_FORMER_SOURCES]:
                 del state.sightings[source]

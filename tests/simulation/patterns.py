@@ -165,6 +165,44 @@ PATTERNS = (
     ),
     Pattern("client load", _client_load, 1),
 )
+
+
+def _same_staging(job, revision, labels):
+    stage = f"{job.target}_stg"
+    return [*_through(job, stage, revision.sources, watermark=job.target), Statement("drop", stage)]
+
+
+def _staging_with_target(job, revision, labels):
+    stage = f"{job.target}_stg_{labels[-1]}"
+    return [*_through(job, stage, (*revision.sources, job.target)), Statement("drop", stage)]
+
+
+def _itself_and_new_table(job, revision, labels):
+    day = f"{job.target}_day_{labels[-1]}"
+    statements = [Statement("create", day, revision.sources), Statement("replace", job.target, (job.target, day))]
+    return statements + [Statement("drop", day)] * job.variant
+
+
+def _rolling_state(job, revision, labels):
+    """Each night's table is made from the last, by two ways, and replaces it. A report or an input of each stays."""
+    state, left, right, kept = (f"{job.target}_{part}_{labels[-1]}" for part in ("state", "left", "right", "kept"))
+    last = tuple(f"{job.target}_state_{label}" for label in labels[-2:-1])
+    before, after = [Statement("create", kept, revision.sources)], [Statement("create", kept, (state,))]
+    halves = [
+        Statement("create", half, (*last, *((kept,) if job.variant else revision.sources))) for half in (left, right)
+    ]
+    build = [*halves, Statement("create", state, (left, right))]
+    drops = [Statement("drop", name) for name in (left, right, *last)]
+    return before + build + drops if job.variant else build + after + drops
+
+
+# The generator never picks these. Their history is hard to keep short, so `benchmarks.nights` measures them too.
+GROWING_PATTERNS = (
+    Pattern("one staging table, with a watermark", _same_staging, 0),
+    Pattern("dated staging that joins its target", _staging_with_target, 0),
+    Pattern("rebuild from itself and a new table", _itself_and_new_table, 0),
+    Pattern("rolling state", _rolling_state, 0),
+)
 # For a second job, which adds rows to a table after the first has rebuilt it.
 TOP_UPS = (
     Pattern("top-up", _top_up, 1),

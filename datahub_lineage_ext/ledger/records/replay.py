@@ -78,6 +78,7 @@ class Content(_Record, frozen=True):
     feeds: tuple[Feed, ...] = ()
     named_columns: tuple[str, ...] = ()
     understood: bool = False
+    parts: tuple[str, ...] = ()
 
 
 class Sighting(_Record, frozen=True):
