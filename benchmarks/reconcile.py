@@ -23,6 +23,8 @@ from tests.support.estate import START, Estate, schema_of, upsert, urn
 NOW = START + timedelta(days=30)
 _COLUMNS = ["id", "customer_id", "total", "currency", "status", "created_at", "updated_at", "note"]
 _UPSTREAMS = 5
+# A later read refutes a soft deletion, which the first release did not know. With this date, both find the same.
+_DELETED_NOW = {"systemMetadata": {"lastObserved": int(NOW.timestamp() * 1000)}}
 
 
 class Company:
@@ -49,7 +51,8 @@ class Company:
             owner = {"owner": f"urn:li:corpGroup:team-{number % 200}", "type": "TECHNICAL_OWNER"}
             yield schema_of(dataset, _COLUMNS[1:] if number % 500 == 3 else _COLUMNS)
             yield upsert(dataset, "ownership", {"owners": [owner]})
-            yield upsert(dataset, "status", {"removed": number % 500 == 9})
+            removed = number % 500 == 9
+            yield upsert(dataset, "status", {"removed": removed}) | (_DELETED_NOW if removed else {})
             if name in self.sources:
                 yield upsert(dataset, "upstreamLineage", self._lineage(name, misspelt=number % 200 == 5))
             if number % 50 == 0:
