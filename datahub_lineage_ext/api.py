@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -114,7 +114,8 @@ class Lineage:
         graph = self._graph(None) if now is None else workspace.lineage(now=_millis(now))
         node = graph.names.find(name)
         question = Question(node, column, _millis(since))
-        return diagnose(graph, workspace.catalog, Placements(graph, environments, workspace.config.namespace), question)
+        place = partial(Placements, graph, environments, workspace.config.namespace)
+        return diagnose(graph, workspace.assertions, place, question)
 
     def diff(self, since: Time, until: Time | None = None, *, name: str | None = None) -> list[EdgeChange]:
         """The ledger's edges that came, went or changed; with `name`, only those upstream of that table."""

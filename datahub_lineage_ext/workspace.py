@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     from datahub.ingestion.graph.client import DataHubGraph
 
     from datahub_lineage_ext.graph.dbt import Declarations
+    from datahub_lineage_ext.graph.last_audit import LastAudit
     from datahub_lineage_ext.graph.lineage import LineageGraph
-    from datahub_lineage_ext.graph.stored import StoredGraph
     from datahub_lineage_ext.publish.writer import Destination
     from datahub_lineage_ext.workload.kept import KeptWorkload
     from datahub_lineage_ext.workload.usage import Workload
@@ -55,7 +55,12 @@ class Workspace:
 
     @cached_property
     def catalog(self) -> Catalog:
-        return open_catalog(self.server, [*self.config.catalog_files, *filter(os.path.exists, self._sink_output)])
+        return open_catalog(self.server, self._catalog_files)
+
+    @cached_property
+    def assertions(self) -> Catalog:
+        """A catalog that need hold nothing else, which spares most of the work of loading metadata files."""
+        return self.catalog if "catalog" in vars(self) else open_catalog(self.server, self._catalog_files, "assertion")
 
     @cached_property
     def graph(self) -> CatalogGraph:
@@ -117,8 +122,8 @@ class Workspace:
         return read_declarations(self.config.dbt_manifests, self.graph, tables, self.config.platform)
 
     @cached_property
-    def stored_graph(self) -> "StoredGraph":
-        from datahub_lineage_ext.graph.stored import load_graph
+    def stored_graph(self) -> "LastAudit":
+        from datahub_lineage_ext.graph.last_audit import load_graph
 
         stored = load_graph(self.ledger)
         catalog = self._with_graph(stored.catalog)
@@ -130,13 +135,15 @@ class Workspace:
         from datahub_lineage_ext.graph.join import join
 
         if not self.last_audit:
-            catalog, clock = self.graph, times.now()
-            evidence, dbt = self.evidence(as_of, self._with_graph(catalog)), self.declarations
-        elif as_of is None:
-            catalog, evidence, dbt, clock, _ = self.stored_graph
-        else:
+            catalog, now = self.graph, times.now() if now is None else now
+            evidence = self.evidence(as_of, self._with_graph(catalog))
+            return join(catalog, evidence, now, self.declarations, as_of, self.teams)
+        if as_of is not None:
             raise LineageError("The last audit's graph has no history. Give --as-of or --last-audit, not both.")
-        return join(catalog, evidence, clock if now is None else now, dbt, as_of, self.teams)
+        stored = self.stored_graph
+        if now is None or now == stored.now:
+            return stored
+        return join(stored.catalog, stored.evidence, now, stored.dbt, teams=self.teams)
 
     def audited_lineage(self, now: int | None = None) -> "LineageGraph":
         """The same, knowing which of our own edges ingestion will retract."""
@@ -190,6 +197,10 @@ class Workspace:
 
     def _with_graph(self, graph: CatalogGraph) -> Catalog:
         return ReadAlready(graph, lambda: self.catalog)
+
+    @property
+    def _catalog_files(self) -> list[str]:
+        return [*self.config.catalog_files, *filter(os.path.exists, self._sink_output)]
 
     @property
     def _sink_output(self) -> list[str]:

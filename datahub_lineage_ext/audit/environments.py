@@ -1,7 +1,7 @@
 """Which environment each node is in, and between which environments data may flow."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from datahub_lineage_ext.audit.policy import Environments
@@ -26,19 +26,19 @@ class Placement(NamedTuple):
 
 
 class Placements:
-    def __init__(self, graph: LineageGraph, policy: Environments, current: Namespace | None) -> None:
-        """The `environments` of the `current` recipe replace those that the ledger has for it."""
+    def __init__(
+        self, graph: LineageGraph, policy: Environments, current: Namespace | None, nodes: Iterable[Node]
+    ) -> None:
+        """Of these nodes. The `environments` of the `current` recipe replace those that the ledger has for it."""
         self._graph, self._policy = graph, policy
         self._production = frozenset(policy.production)
         self._assigned = _compile(policy.assign)
         namespaces = (*(log.namespace for log in graph.evidence.logs.values()), *filter(None, [current]))
         self._recipes = {each.key: (each, _compile(each.environments)) for each in namespaces}
         # Many projects run everything under one target still called `dev`, so the usual names count only beside others.
-        used = {table.dbt_target.lower() for table in graph.evidence.tables.values() if table.dbt_target}
-        usual = _DBT_TARGETS if used - _DBT_TARGETS.keys() else {}
+        usual = _DBT_TARGETS if graph.dbt_targets - _DBT_TARGETS.keys() else {}
         self._targets = usual | {target.lower(): env for target, env in policy.dbt_targets.items()}
-        self.of = {node: self.place(node) for node in graph.nodes.values()}
-        self.of |= {node: self._place_dbt_node(node) for node in self.of if node.is_dbt}
+        self.of = {node: self._place_dbt_node(node) if node.is_dbt else self.place(node) for node in nodes}
         self.production = {node for node, placed in self.of.items() if placed.environment in self._production}
         names = {placed.environment for placed in self.of.values()}
         self._barred = {(one, other) for one in names for other in names if not self.may_flow(one, other)}
@@ -77,7 +77,7 @@ class Placements:
 
     def _place_dbt_node(self, node: Node) -> Placement:
         """A dbt node is where its table is, and an ephemeral model where all its readers are."""
-        own, placed = self.of[node], [self.of[table] for table in tables_behind(node, Node.stated_downstreams)]
+        own, placed = self.place(node), [self.place(table) for table in tables_behind(node, Node.stated_downstreams)]
         agree = len({each.environment for each in placed}) == 1
         return min(placed) if agree and own.basis == "its URN" and own.environment in self._production else own
 

@@ -26,7 +26,7 @@ class Audit:
         self.graph, self.policy = graph, policy
         # What the last audit left unresolved.
         self.earlier = [finding for finding in previous if finding.status != "resolved" and finding.rule in all_rules()]
-        self.placements = Placements(graph, policy.environments, namespace)
+        self.placements = Placements(graph, policy.environments, namespace, graph.nodes.values())
         self.verifications = verify_edges(graph, policy.window_days * DAY)
         # The live tables that the log saw a person build, outside dbt and other tools.
         self.adhoc_tables = {

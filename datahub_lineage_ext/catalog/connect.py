@@ -33,9 +33,9 @@ def connect_server(recipe: dict[str, Any]) -> "DataHubGraph | None":
     return server
 
 
-def open_catalog(server: "DataHubGraph | None", files: Sequence[str]) -> Catalog:
+def open_catalog(server: "DataHubGraph | None", files: Sequence[str], only_type: str = "") -> Catalog:
     if server is None:
-        return FileCatalog(files)
+        return FileCatalog(files, only_type)
     from datahub_lineage_ext.catalog.server import ServerCatalog
 
     return ServerCatalog(server)

@@ -69,7 +69,8 @@ class FileCatalog:
     Patches of lineage wait until then too. They are most of our own output, and a nightly run reads few of them.
     """
 
-    def __init__(self, paths: Iterable[str] = ()) -> None:
+    def __init__(self, paths: Iterable[str] = (), only_type: str = "") -> None:
+        """With `only_type`, proposals for other types of entity are passed over."""
         # URN to aspect name to the value and its systemMetadata.
         self._entities: dict[str, dict[str, tuple[bytes, bytes]]] = {}
         # By URN: the patches of its lineage that wait, and a checksum of the writes that give that lineage.
@@ -77,7 +78,7 @@ class FileCatalog:
         self._patched: dict[str, bytes] = {}
         self._series: dict[tuple[str, str], dict[int, bytes]] = {}
         for path in paths:
-            self._load(Path(path).expanduser())
+            self._load(Path(path).expanduser(), f"urn:li:{only_type}:" if only_type else "")
 
     def scan(self, entity_types: Sequence[str], aspects: Sequence[str]) -> Iterator[Record]:
         prefixes = tuple(f"urn:li:{name}:" for name in entity_types)
@@ -109,8 +110,10 @@ class FileCatalog:
                     record.system[name] = msgspec.json.decode(system)
         return record
 
-    def _load(self, path: Path) -> None:
+    def _load(self, path: Path, prefix: str) -> None:
         for number, change in enumerate(with_progress(_read_changes(path), "Reading a catalog file"), 1):
+            if prefix and not (change.entity_urn or "").startswith(prefix):
+                continue
             try:
                 self._apply(change, (number, path))
             except ValueError as error:

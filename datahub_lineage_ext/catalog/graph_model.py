@@ -1,11 +1,12 @@
 """Lineage as it is read from DataHub, whoever wrote it: one of the inputs that `graph` joins."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import msgspec
 
 
-class Entity(msgspec.Struct, kw_only=True, gc=False):
+class Entity(msgspec.Struct, kw_only=True, array_like=True, gc=False):
     """Something that DataHub has ingested."""
 
     urn: str
@@ -41,7 +42,7 @@ class Entity(msgspec.Struct, kw_only=True, gc=False):
     properties: dict[str, str] | None = None
 
 
-class CatalogColumn(msgspec.Struct, frozen=True, gc=False):
+class CatalogColumn(msgspec.Struct, frozen=True, array_like=True, gc=False):
     upstream: str
     upstream_field: str
     downstream: str
@@ -56,7 +57,7 @@ class CatalogColumn(msgspec.Struct, frozen=True, gc=False):
         return "" if self.holder == self.downstream else self.holder
 
 
-class CatalogEdge(msgspec.Struct, kw_only=True, gc=False):
+class CatalogEdge(msgspec.Struct, kw_only=True, array_like=True, gc=False):
     type: str = ""
     # A person drew it in the UI.
     manual: bool = False
@@ -82,3 +83,7 @@ class CatalogGraph:
     domains: dict[str, Domain] = field(default_factory=dict)
     # The datasets with a data contract in force. They are read only for the rule that needs them.
     contracted: set[str] = field(default_factory=set)
+
+    def datasets(self) -> Iterator[tuple[str, bool]]:
+        """Each one's URN, and whether it is soft-deleted."""
+        return ((urn, entity.removed) for urn, entity in self.entities.items() if entity.type == "dataset")

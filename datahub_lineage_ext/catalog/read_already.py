@@ -12,13 +12,12 @@ class ReadAlready:
     """Only for `CatalogTables`, since a schema has nothing but its field paths. The rest is asked of `source()`."""
 
     def __init__(self, graph: CatalogGraph, source: Callable[[], Catalog]) -> None:
-        self._entities, self._source = graph.entities, source
+        self._graph, self._entities, self._source = graph, graph.entities, source
 
     def scan(self, entity_types: Sequence[str], aspects: Sequence[str]) -> Iterator[Record]:
         if (*entity_types, *aspects) != ("dataset", "status"):
             return self._source().scan(entity_types, aspects)
-        datasets = (entity for entity in self._entities.values() if entity.type == "dataset")
-        return (Record(entity.urn, {"status": {"removed": entity.removed}}, {}) for entity in datasets)
+        return (Record(urn, {"status": {"removed": removed}}, {}) for urn, removed in self._graph.datasets())
 
     def fetch(self, urns: Iterable[str], aspects: Sequence[str]) -> dict[str, Record]:
         if tuple(aspects) != (_SCHEMA,):

@@ -22,7 +22,6 @@ from datahub_lineage_ext.confidence import describe
 from datahub_lineage_ext.evidence.model import ObservedEdge
 from datahub_lineage_ext.garbage import no_collections
 from datahub_lineage_ext.graph.model import Node
-from datahub_lineage_ext.mining.preview import preview
 from datahub_lineage_ext.workspace import Workspace, open_workspace
 
 
@@ -71,6 +70,9 @@ def _row(edge: ObservedEdge, statement: str | None) -> dict[str, Any]:
 
 
 def _explain_sql(workspace: Workspace, sql: str, output_format: str) -> None:
+    # This loads the SQL parser, which a table's edges do not need.
+    from datahub_lineage_ext.mining.preview import preview
+
     config = workspace.config
     result = preview(sql, config, workspace.ledger, CatalogTables(workspace.catalog, config.namespace), times.now())
     review = result.review and {"reason": result.review.reason, "detail": result.review.detail}

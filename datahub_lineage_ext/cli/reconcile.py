@@ -21,7 +21,7 @@ from datahub_lineage_ext.cli.reconcile_terminal import print_report
 from datahub_lineage_ext.cli.writing import report_refusals
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.garbage import no_collections, return_free_memory
-from datahub_lineage_ext.graph.stored import StoredGraph, store_graph
+from datahub_lineage_ext.graph.stored import store_graph
 from datahub_lineage_ext.ledger.records.audit import SEVERITIES, Reconciliation
 from datahub_lineage_ext.workspace import Workspace, open_workspace
 
@@ -103,9 +103,7 @@ def _audit(workspace: Workspace, policy: Policy, path: str | None, now: int | No
     if not dry_run:
         with workspace.ledger.transaction():
             save_reconciliation(workspace.ledger, result, workspace.teams)
-            store_graph(
-                workspace.ledger, StoredGraph(graph.catalog, graph.evidence, workspace.declarations, graph.now, read_at)
-            )
+            store_graph(workspace.ledger, graph, workspace.declarations, read_at)
     return result
 
 

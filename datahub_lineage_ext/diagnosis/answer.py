@@ -1,6 +1,6 @@
 """The likely causes of a wrong table or column, whom to tell, and what to run again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -76,7 +76,9 @@ class Diagnosis:
         }
 
 
-def diagnose(graph: LineageGraph, catalog: Catalog, placements: Placements, question: Question) -> Diagnosis:
+def diagnose(
+    graph: LineageGraph, catalog: Catalog, place: Callable[[Iterable[Node]], Placements], question: Question
+) -> Diagnosis:
     ends = [log.periods[-1][1] for log in graph.evidence.logs.values() if log.periods]
     end = min(graph.now, max(ends, default=graph.now))
     since = _default_since(question.node, end) if question.since is None else question.since
@@ -90,7 +92,7 @@ def diagnose(graph: LineageGraph, catalog: Catalog, placements: Placements, ques
         notes.append("The token may not read DataHub's assertions, so no quality check was looked at.")
     checks = checks_by_table(upstream, [check for check in results if (question.since or 0) <= check.time])
     failing = {node: found for node, each in checks.items() if (found := [c for c in each if not c.passed])}
-    events = [*logged_events(upstream, since), *non_production_events(upstream, placements)]
+    events = [*logged_events(upstream, since), *non_production_events(upstream, place(upstream.columns))]
     events += (check_event(node, found) for node, found in failing.items())
     by_table: dict[Node, list[Ranked]] = {}
     for ranked in Ranking(upstream, checks, since, end).rank(events):

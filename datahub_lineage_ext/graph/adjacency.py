@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -73,11 +73,16 @@ class Adjacency:
         return rows.compress(fits), origins[fits]
 
 
+class Part(NamedTuple):
+    """The nodes that a walk may reach, and the edges that it may follow."""
+
+    nodes: Iterable[Node]
+    edges: Iterable[Edge]
+
+
 class WalkIndex:
-    def __init__(
-        self, nodes: list[Node], edges: dict[tuple[str, str], Edge], columns: Columns, covered: Iterable[Edge]
-    ) -> None:
-        """`edges` are all the graph's, and `covered` those that a walk may follow."""
+    def __init__(self, nodes: list[Node], edges: dict[tuple[str, str], Edge], columns: Columns, part: Part) -> None:
+        """`nodes` and `edges` are all the graph's."""
 
         def is_complete(edge: Edge) -> bool:
             """The same edge, drawn between siblings of its ends, may tell its column lineage."""
@@ -86,7 +91,7 @@ class WalkIndex:
 
         self.nodes = nodes
         self.columns = ColumnNumbers()
-        hops = [edge for edge in covered if not edge.joins_siblings]
+        hops = [edge for edge in part.edges if not edge.joins_siblings]
         # The last entry is the one at NO_EDGE.
         self.edges = [*hops, None]
         rows = self._rows(((e, columns.of(e), columns.are_complete(e) or is_complete(e)) for e in hops), first=0)
@@ -96,7 +101,7 @@ class WalkIndex:
         for near, far in (("near", "far"), ("near_column", "far_column")):
             back[near], back[far] = back[far].copy(), back[near].copy()
         self.upstream = Adjacency(back, self.columns)
-        self.to_siblings = Adjacency(np.fromiter(self._sibling_rows(), _ROW), self.columns)
+        self.to_siblings = Adjacency(np.fromiter(self._sibling_rows(part.nodes), _ROW), self.columns)
 
     def with_edges(self, extra: Sequence[tuple[Edge, list[ColumnEdge]]]) -> "WalkIndex":
         """A copy, for walks downstream only, with edges that the graph lacks."""
@@ -134,8 +139,8 @@ class WalkIndex:
                 basis = COLUMN if edge.upstream.type in ("chart", "dashboard") else FALLBACK
                 yield near, far, number, ANY, ANY, basis, stale, edge.confidence, whole
 
-    def _sibling_rows(self) -> Iterator[tuple]:
-        for near, far in ((node, sibling) for node in self.nodes for sibling in node.siblings if sibling is not node):
+    def _sibling_rows(self, nodes: Iterable[Node]) -> Iterator[tuple]:
+        for near, far in ((node, sibling) for node in nodes for sibling in node.siblings if sibling is not node):
             stale = STALE.index("stale.dropped" if far.state in ("removed", "dropped") else None)
             yield from (
                 (near.number, far.number, NO_EDGE, each, each, COLUMN, stale, 1.0, STATED) for each in (WHOLE, ANY)

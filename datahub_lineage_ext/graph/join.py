@@ -49,7 +49,7 @@ def join(
 
 
 def _nodes(catalog: CatalogGraph, evidence: Evidence, dbt: Declarations) -> dict[str, Node]:
-    entities = dbt.exposures | catalog.entities
+    entities = {**dbt.exposures, **catalog.entities}
     ends = chain.from_iterable(chain(catalog.edges, catalog.column_edges, evidence.edges, dbt.pairs))
     urns = {*entities, *evidence.tables, *dbt.models, *ends}
     for entity in entities.values():
@@ -63,7 +63,7 @@ def _nodes(catalog: CatalogGraph, evidence: Evidence, dbt: Declarations) -> dict
 def _edge(graph: LineageGraph, pair: tuple[str, str]) -> Edge:
     edge = graph.edges.get(pair)
     if edge is None:
-        edge = graph.edges[pair] = Edge(graph.nodes[pair[0]], graph.nodes[pair[1]])
+        edge = graph.edges[pair] = Edge(graph.nodes[pair[0]], graph.nodes[pair[1]], number=len(graph.edges))
         edge.upstream.outgoing.append(edge)
         edge.downstream.incoming.append(edge)
     return edge

@@ -9,7 +9,7 @@ from datahub_lineage_ext.catalog.graph_model import CatalogGraph
 from datahub_lineage_ext.catalog.naming import Namespace
 from datahub_lineage_ext.confidence import LIKELY
 from datahub_lineage_ext.evidence.model import Evidence, ObservedTable
-from datahub_lineage_ext.graph.adjacency import WalkIndex
+from datahub_lineage_ext.graph.adjacency import Part, WalkIndex
 from datahub_lineage_ext.graph.columns import Columns
 from datahub_lineage_ext.graph.descendants import Reachability
 from datahub_lineage_ext.graph.model import Edge, Node
@@ -47,7 +47,8 @@ class LineageGraph:
 
     @cached_property
     def walk_index(self) -> WalkIndex:
-        return WalkIndex(list(self.nodes.values()), self.edges, self.columns, self.edges.values())
+        nodes = list(self.nodes.values())
+        return WalkIndex(nodes, self.edges, self.columns, Part(nodes, self.edges.values()))
 
     def walk_index_from(self, starts: Iterable[Node], *, upstream: bool) -> WalkIndex:
         """Enough for walks from these nodes. A command asks once or twice, and need not index the whole graph."""
@@ -62,8 +63,9 @@ class LineageGraph:
         # Once the parts add up to the whole, one index for all later questions is cheaper.
         if len(reach) == most:
             return self.walk_index
-        hops = (edge for edge in self.edges.values() if (edge.downstream if upstream else edge.upstream) in reach)
-        return WalkIndex(list(self.nodes.values()), self.edges, self.columns, hops)
+        hops = (edge for node in reach for edge in (node.incoming if upstream else node.outgoing))
+        part = Part(reach, sorted(hops, key=lambda edge: edge.number))
+        return WalkIndex(list(self.nodes.values()), self.edges, self.columns, part)
 
     @cached_property
     def reachability(self) -> Reachability:
@@ -90,10 +92,15 @@ class LineageGraph:
         """Whether a dataset is in that warehouse, under any env."""
         named = (namespace.platform, (namespace.platform_instance or "").lower())
         place = (node.platform, node.instance)
-        return node.is_dataset and (place == named or (namespace.key, *place) in self._logged_instances)
+        return node.is_dataset and (place == named or (namespace.key, *place) in self.logged_instances)
 
     @cached_property
-    def _logged_instances(self) -> set[tuple[str, str, str]]:
+    def logged_instances(self) -> set[tuple[str, str, str]]:
         """A recipe need not name the platform instance that the catalog gives its tables."""
         own = ((node, node.table) for node in self.nodes.values() if node.table and not node.table.name.is_external)
         return {(table.namespace, node.platform, node.instance) for node, table in own}
+
+    @cached_property
+    def dbt_targets(self) -> set[str]:
+        """The names under which the logs show dbt running, in lower case."""
+        return {table.dbt_target.lower() for table in self.evidence.tables.values() if table.dbt_target}

@@ -128,6 +128,8 @@ class Edge(msgspec.Struct, eq=False):
     # Set by `retractions.py`: it is ours, no longer holds, and ingestion will take it out of DataHub.
     retracting: bool = False
     unproven: Unproven | None = None
+    # Its position among the graph's edges.
+    number: int = 0
 
     @property
     def pair(self) -> tuple[str, str]:

@@ -1,7 +1,6 @@
-"""The compressed pages that hold the last audit's graph."""
+"""The pages that hold the last audit's graph."""
 
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from sqlalchemy import delete, select
 
@@ -12,12 +11,12 @@ from datahub_lineage_ext.ledger.schema import graph_pages
 
 def replace_pages(ledger: Ledger, pages: Iterable[tuple[str, bytes]]) -> None:
     """Each page comes with the name of the part that it belongs to."""
-    rows = ((part, number, zlib.compress(body, 1)) for number, (part, body) in enumerate(pages))
+    rows = ((part, number, body) for number, (part, body) in enumerate(pages))
     with ledger.transaction():
         ledger.connection.execute(delete(graph_pages))
         upsert(ledger.connection, graph_pages, rows)
 
 
-def read_pages(ledger: Ledger, part: str) -> Iterator[bytes]:
+def read_pages(ledger: Ledger, part: str) -> list[bytes]:
     query = select(graph_pages.c.body).where(graph_pages.c.part == part).order_by(graph_pages.c.number)
-    return map(zlib.decompress, ledger.connection.scalars(query))
+    return list(ledger.connection.scalars(query))

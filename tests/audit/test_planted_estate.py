@@ -5,7 +5,9 @@ from contextlib import ExitStack
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import astuple
 
+from datahub_lineage_ext.graph.model import Edge, Node
 from tests.audit.planted_cases import CASES
 from tests.audit.planter import NOW, Planter, Style
 from tests.support.datahub_server import serve_datahub
@@ -72,3 +74,25 @@ def test_the_metric_counts_the_catalogs_edges(audited):
     assert metrics["edges"] == sum(metrics[part] for part in ("verified", "overdue", "not_due", "unverifiable"))
     dbt_edges = metrics["by"]["platform"]["dbt"]
     assert (dbt_edges["edges"], dbt_edges["verified"], dbt_edges["not_due"]) == (12, 9, 3)
+
+
+def test_the_stored_graph_is_the_joined_one_field_by_field(audited):
+    def plain(value):
+        if isinstance(value, Node):
+            return value.urn
+        if isinstance(value, dict):
+            return plain([*value.items()])
+        if isinstance(value, Edge | list | tuple):
+            return [plain(each) for each in (astuple(value) if isinstance(value, Edge) else value)]
+        return {plain(each) for each in value} if isinstance(value, set) else value
+
+    with audited[1].workspace() as workspace:
+        stored = workspace.stored_graph
+        joined = workspace.lineage(now=stored.now)
+    assert list(stored.nodes) == list(joined.nodes)
+    for urn, node in joined.nodes.items():
+        assert plain({name: getattr(stored.nodes[urn], name) for name in vars(node)}) == plain(vars(node))
+    assert plain(dict(stored.edges)) == plain(joined.edges)
+    assert plain(stored.declared) == plain(joined.declared)
+    assert stored.catalog.column_edges == joined.catalog.column_edges
+    assert stored.emptied == joined.emptied

@@ -8,7 +8,8 @@ import pytest
 import time_machine
 from sqlalchemy import update
 
-from datahub_lineage_ext.graph import stored
+from datahub_lineage_ext.graph import last_audit
+from datahub_lineage_ext.graph.last_audit import LastAudit
 from datahub_lineage_ext.ledger.schema import graph_pages
 from tests.support.estate import Estate, upsert, urn
 from tests.support.random_log import SCHEMAS, random_rows
@@ -52,7 +53,30 @@ def test_a_random_history_gives_the_same_graph_and_answers(estate):
             # This evidence reads its schemas from the catalog, where the audit's took them from the graph.
             graph, evidence = workspace.stored_graph, workspace.evidence()
             graph.evidence.statements = evidence.statements
-            assert (graph.catalog, graph.evidence) == (workspace.graph, evidence)
+            assert graph.evidence == evidence
+            assert vars(graph.catalog).items() >= vars(workspace.graph).items()
+
+
+def test_cause_at_another_time_judges_the_graph_again(estate):
+    estate.audit("reconcile", "--now", "2025-03-09")
+    earlier = "cause kept --now 2025-03-03T01:00:00Z"
+    assert "Nothing after that is seen" in estate.audit("cause kept --last-audit").stdout
+    assert estate.audit(earlier, "--last-audit").stdout == estate.audit(earlier).stdout
+    assert "Nothing after that is seen" not in estate.audit(earlier).stdout
+
+
+def test_a_question_decodes_only_the_tables_that_it_reaches(estate, monkeypatch):
+    estate.log("create table other as select * from b").ingest()
+    estate.audit("reconcile")
+    decoded, record = set(), LastAudit.record
+
+    def noting(graph, number):
+        decoded.add(graph.by_number[number].name)
+        return record(graph, number)
+
+    monkeypatch.setattr(LastAudit, "record", noting)
+    answers(estate, "--last-audit")
+    assert decoded == {"dw.work.a", "dw.work.kept"}
 
 
 def test_it_says_its_age_and_a_plain_question_stays_fresh(estate):
@@ -79,8 +103,8 @@ def test_refusals(estate, monkeypatch):
     estate.audit("reconcile")
     assert "not both" in refusal("--as-of", "2025-03-04")
     with estate.workspace() as workspace:
-        damage = update(graph_pages).where(graph_pages.c.part == "Evidence.edges").values(body=b"?")
+        damage = update(graph_pages).where(graph_pages.c.part == "nodes").values(body=b"?")
         workspace.ledger.connection.execute(damage)
     assert "damaged" in refusal()
-    monkeypatch.setattr(stored, "package_version", lambda: "next")
+    monkeypatch.setattr(last_audit, "package_version", lambda: "next")
     assert "another version" in refusal()
