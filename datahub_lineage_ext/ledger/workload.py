@@ -30,12 +30,24 @@ class Rank(NamedTuple):
 
     @classmethod
     def of(cls, key: str, statement: KeptStatement) -> "Rank":
-        return cls(int(statement.count > 1), max(each.last_seen for each in statement.runs), key)
+        runs = statement.runs
+        if len(runs) == 1:
+            return cls(int(runs[0].count > 1), runs[0].last_seen, key)
+        return cls(1, max(each.last_seen for each in runs), key)
 
 
 def words_of(text: str) -> set[str]:
     """In lower case. A statement can only name a table or column if it has all the words of that name."""
-    return set(text.lower().encode(errors="replace").translate(_WORD_BYTES).decode().split())
+    return set(_split(text))
+
+
+def listed_words(text: str) -> str:
+    """As they are stored: each once, between spaces."""
+    return f" {' '.join(dict.fromkeys(_split(text)))} "
+
+
+def _split(text: str) -> list[str]:
+    return text.lower().encode(errors="replace").translate(_WORD_BYTES).decode().split()
 
 
 class WorkloadStore:
@@ -65,14 +77,15 @@ class WorkloadStore:
         likes = [words.contains(f" {word}" if shards else f" {word} ", autoescape=True) for word in wanted]
         return list(self._connection.scalars(query.where(or_(*likes)))) if likes else []
 
-    def put(self, statements: Mapping[str, KeptStatement]) -> None:
+    def put(self, statements: Mapping[str, KeptStatement], words: Mapping[str, str] = {}) -> None:
+        """`words` has the `listed_words` that are known already, by fingerprint."""
         namespace, items = self._namespace, statements.items()
         upsert(self._connection, workload, ((namespace, key, _encode(each)) for key, each in items))
-        words = (
-            (namespace, key, *Rank.of(key, each)[:2], f" {' '.join(sorted(words_of(each.text)))} ")
+        ranks = (
+            (namespace, key, *Rank.of(key, each)[:2], words.get(each.fingerprint) or listed_words(each.text))
             for key, each in items
         )
-        upsert(self._connection, workload_words, words)
+        upsert(self._connection, workload_words, ranks)
 
     def count(self, *, recurring: bool = False) -> int:
         return (

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from datahub_lineage_ext.logs.activity import Period, Reading
-from datahub_lineage_ext.logs.entries import BadRow, InventoryTable, LogEntry, StoredDefinition
-from datahub_lineage_ext.logs.spreading import Spreading
+from datahub_lineage_ext.logs.entries import InventoryTable, StoredDefinition
+from datahub_lineage_ext.logs.spreading import Item, Spreading
 from datahub_lineage_ext.names import Platform
 
 
@@ -56,10 +56,10 @@ class LogReader(ABC):
         self.has_more = False
 
     @abstractmethod
-    def entries(self) -> Iterator[LogEntry | BadRow]:
+    def entries(self) -> Iterator[Item]:
         """Every row, failed statements and SELECTs too, in any order; repeats do no harm."""
 
-    def slices(self) -> Iterator[Iterator[LogEntry | BadRow]]:
+    def slices(self) -> Iterator[Iterator[Item]]:
         """The same rows in parts, oldest first. After each, `cursor` and `covered` tell of all that was read."""
         yield self.entries()
 

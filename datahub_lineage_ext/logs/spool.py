@@ -1,7 +1,7 @@
 """Brings together the rows of one session or statement, in whatever order and files they came."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
 from operator import itemgetter
@@ -13,6 +13,7 @@ from datahub_lineage_ext.errors import LineageError
 
 T = TypeVar("T")
 _BATCH = 500
+_CACHE_KILOBYTES = 32 * 1024
 
 
 class Spool(Generic[T]):
@@ -25,9 +26,16 @@ class Spool(Generic[T]):
 
     def add(self, group: str, position: int | str, item: T) -> None:
         """Of the items that share a group and a position, the first is kept."""
-        self._batch.append((group, position, msgspec.msgpack.encode(item)))
+        self.add_encoded([(group, position, msgspec.msgpack.encode(item))])
+
+    def add_encoded(self, items: Iterable[tuple[str, int | str, bytes]]) -> None:
+        self._batch += items
         if len(self._batch) >= _BATCH:
             self._flush()
+
+    def items_of(self, group: str) -> Iterator[T]:
+        rows = self._flush().execute("SELECT item FROM items WHERE name = ? ORDER BY position", (group,))
+        return (self._decode(item) for (item,) in rows)
 
     def drain(self) -> Iterator[tuple[str, Iterator[T]]]:
         """Each group with its items by position. The spool is empty afterwards."""
@@ -41,6 +49,7 @@ class Spool(Generic[T]):
         try:
             if self._store is None:
                 self._store = sqlite3.connect("")
+                self._store.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
                 self._store.execute("CREATE TABLE items (name, position, item, UNIQUE (name, position))")
             self._store.executemany("INSERT OR IGNORE INTO items VALUES (?, ?, ?)", self._batch)
         except sqlite3.OperationalError as error:

@@ -1,13 +1,24 @@
 """How a reader hands parts of a log to other processes."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from datahub_lineage_ext.logs.entries import LogEntry
+from datahub_lineage_ext.logs.entries import BadRow, LogEntry
 
 T = TypeVar("T")
+
+# How many rows are scanned together.
+BATCH_ROWS = 1000
+
+
+class RowBatch:
+    """Stands for rows that follow each other in the log, in the form that a worker gave them."""
+
+
+Item = LogEntry | BadRow | RowBatch
+Scan = Callable[[Iterable[LogEntry]], Sequence[Item]]
 
 
 @dataclass(frozen=True)
@@ -16,8 +27,8 @@ class Spreading:
     submit: Callable[[Callable[[], Any]], Callable[[], Any]]
     # How many tasks can run at once.
     workers: int
-    # A worker sends back what this makes of each entry.
-    scan: Callable[[LogEntry], LogEntry]
+    # A worker sends back what this makes of each batch of entries.
+    scan: Scan
 
 
 def keep_ahead(tasks: Iterable[T], workers: int) -> Iterator[T]:

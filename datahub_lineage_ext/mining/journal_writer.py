@@ -17,7 +17,8 @@ from datahub_lineage_ext.ledger.records.mining import VariableChange
 from datahub_lineage_ext.ledger.store import RecordStore
 from datahub_lineage_ext.logs.checks import ODD_NAME_IN_SQL, has_odd_name
 from datahub_lineage_ext.logs.entries import BadRow, rollback_id
-from datahub_lineage_ext.mining.intake import OUTCOME_OF, Intake, Row
+from datahub_lineage_ext.mining.folding import OUTCOME_OF, Row
+from datahub_lineage_ext.mining.intake import Intake
 from datahub_lineage_ext.mining.outcomes import OutcomeCounter
 from datahub_lineage_ext.mining.plan_cache import CUT, PlanCache, QueryText
 from datahub_lineage_ext.mining.planners import Job
@@ -116,11 +117,11 @@ class JournalWriter:
                     self.rejected.append(row.time)
                     continue
                 if idle and "result_scan" in text.lower():
-                    yield from (_Candidate(session, read, read.entry.text or "") for read in _scanned(idle, text))
+                    yield from (_Candidate(session, read, intake.text_of(read)) for read in _scanned(idle, text))
             yield _Candidate(session, row, text)
         for read in list(idle)[-RESULT_TAIL:]:
             if read.time >= intake.newest - _OPEN_SESSION and read.kind != "witness":
-                yield _Candidate(session, read, read.entry.text or "", needs_plan=False)
+                yield _Candidate(session, read, intake.text_of(read), needs_plan=False)
         if row and (changes := variables.to_store(lambda parts: self.is_known_name(row, parts))):
             self.variables.put({session: changes})
 

@@ -31,7 +31,8 @@ from datahub_lineage_ext.logs.spreading import Spreading
 from datahub_lineage_ext.mining.checkpoints import Checkpoints
 from datahub_lineage_ext.mining.coverage import update_coverage
 from datahub_lineage_ext.mining.definitions import Definitions
-from datahub_lineage_ext.mining.intake import Intake, Row
+from datahub_lineage_ext.mining.folding import Row, scan_and_fold
+from datahub_lineage_ext.mining.intake import Intake
 from datahub_lineage_ext.mining.journal_writer import JournalWriter
 from datahub_lineage_ext.mining.misdated import forget_misdated
 from datahub_lineage_ext.mining.outcomes import OutcomeCounter
@@ -102,7 +103,8 @@ class Mining:
         scanner = Scanner.of(config, on_workers=has_workers)
         with Planners(config.platform, config.workers, config.dask_scheduler) as planners:
             if has_workers:
-                context = replace(context, spreading=Spreading(planners.submit, planners.count, scanner.scan))
+                spreading = Spreading(planners.submit, planners.count, partial(scan_and_fold, scanner))
+                context = replace(context, spreading=spreading)
             reader = planners.enter_context(closing(open_log(context)))
             for number, entries in enumerate(reader.slices()):
                 intake = self._new_intake()

@@ -1,22 +1,17 @@
 """All that can be told from one row alone. It is most of a night's work, and any worker can do it."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, field
 
 from datahub.configuration.common import AllowDenyPattern
 from msgspec.structs import astuple
 
 from datahub_lineage_ext.config import AdhocLineageConfig
-from datahub_lineage_ext.ledger.bulk import batches
-from datahub_lineage_ext.logs.entries import BadRow, LogEntry
+from datahub_lineage_ext.logs.entries import LogEntry
 from datahub_lineage_ext.logs.origin import Origin, OriginClassifier, Reader
-from datahub_lineage_ext.logs.spreading import keep_ahead
-from datahub_lineage_ext.mining.workers import Workers
 from datahub_lineage_ext.names import Platform
 from datahub_lineage_ext.replay.actions import flat_steps
 from datahub_lineage_ext.replay.statement import Failure, StatementKind
-from datahub_lineage_ext.sql.fingerprint import Fingerprint, fingerprint_of
+from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.sql.plan import Review
 from datahub_lineage_ext.sql.planner import give_up
 from datahub_lineage_ext.sql.text.masking import STRING_MASK
@@ -24,7 +19,6 @@ from datahub_lineage_ext.sql.triage import stands_alone, tables_named, triage
 
 Names = tuple[tuple[str, ...], ...]
 
-BATCH = 1000
 _MOST_REMEMBERED = 20_000
 _tables_by_fingerprint: dict[tuple[Platform, str], Names] = {}
 
@@ -47,9 +41,6 @@ class ScannedEntry(LogEntry):
     failure: Failure | None = None
 
 
-_DONE = (ScannedEntry, BadRow)
-
-
 @dataclass(frozen=True)
 class Scanner:
     """It is sent to the workers, so it holds only these few settings of the recipe."""
@@ -57,17 +48,21 @@ class Scanner:
     platform: Platform
     classifier: OriginClassifier
     keep_literals: bool
-    # The users whose SELECTs are masked here. Any other SELECT is masked only if the journal takes it.
-    masked_users: AllowDenyPattern | None
+    # The users whose SELECTs the workload keeps.
+    kept_users: AllowDenyPattern | None
+    # A worker masks every SELECT. Otherwise one that is not kept is masked only if the journal takes it.
+    on_workers: bool
+    _kept: dict[str, bool] = field(default_factory=dict)
 
     @classmethod
     def of(cls, config: AdhocLineageConfig, *, on_workers: bool) -> "Scanner":
         kept = config.user_pattern if config.workload_limit else None
-        users = AllowDenyPattern.allow_all() if on_workers else kept
-        return cls(config.platform, OriginClassifier(config.origins), config.keep_literals, users)
+        return cls(config.platform, OriginClassifier(config.origins), config.keep_literals, kept, on_workers)
 
-    def scan_all(self, entries: list[LogEntry]) -> list[ScannedEntry]:
-        return list(map(self.scan, entries))
+    def keeps(self, user: str) -> bool:
+        if user not in self._kept:
+            self._kept[user] = bool(self.kept_users and self.kept_users.allowed(user))
+        return self._kept[user]
 
     def scan(self, entry: LogEntry) -> ScannedEntry:
         scanned, text = ScannedEntry(*astuple(entry)), entry.text or ""
@@ -78,7 +73,7 @@ class Scanner:
             scanned.origin = self.classifier.classify(entry)
         if kind == "read":
             scanned.reader = self.classifier.reader(entry)
-            if self.masked_users and self.masked_users.allowed(entry.user or ""):
+            if self.on_workers or self.keeps(entry.user or ""):
                 self._mask(scanned, text, stands_alone(text, self.platform, is_read=True))
             scanned.tables = self._tables(text, scanned.fingerprint)
         elif kind == "effect":
@@ -98,7 +93,7 @@ class Scanner:
         return triage(entry.text, self.platform) if entry.text else "effect"
 
     def _mask(self, scanned: ScannedEntry, text: str, may_drop_text: bool) -> None:
-        scanned.fingerprint, scanned.redacted, canonical = _shared(fingerprint_of(text, self.platform))
+        scanned.fingerprint, scanned.redacted, canonical = fingerprint_of(text, self.platform)
         # A literal that bears on lineage, such as a path, might not come through a second masking unchanged.
         if may_drop_text and not self.keep_literals and "'" not in canonical.replace(STRING_MASK, ""):
             scanned.text, scanned.is_masked = canonical, True
@@ -121,26 +116,3 @@ class Scanner:
         )
         key, scanned.redacted, _ = fingerprint_of(text, self.platform)
         scanned.failure = Failure(scanned.error, key, tuple(dict.fromkeys(targets)))
-
-
-def scan_in_order(
-    entries: Iterator[LogEntry | BadRow], scanner: Scanner, workers: Workers
-) -> Iterator[ScannedEntry | BadRow]:
-    """Rows that this process read are scanned on this machine, since they hold literals. Others are scanned already."""
-    if workers.processes == 1:
-        yield from (each if isinstance(each, _DONE) else scanner.scan(each) for each in entries)
-        return
-
-    def start(batch: list[LogEntry | BadRow]) -> tuple[list[LogEntry | BadRow], Callable[[], list[ScannedEntry]]]:
-        raw = [each for each in batch if not isinstance(each, _DONE)]
-        return batch, workers.submit_locally(partial(scanner.scan_all, raw)) if raw else list
-
-    for batch, wait in keep_ahead(map(start, batches(entries, BATCH)), workers.processes):
-        scanned = iter(wait())
-        yield from (each if isinstance(each, _DONE) else next(scanned) for each in batch)
-
-
-@lru_cache(maxsize=256)
-def _shared(fingerprint: Fingerprint) -> Fingerprint:
-    """The runs of one statement share its texts, which a worker therefore sends back once."""
-    return fingerprint

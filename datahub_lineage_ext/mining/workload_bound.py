@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import blake2b
 
 from datahub_lineage_ext.ledger.bulk import batches
@@ -20,16 +20,24 @@ _OVERFLOW_DAYS = 8
 _RUN_BITS = 16
 
 
+def first_run(user: str, tool: str, time: int, query_id: str) -> Runs:
+    return Runs(user, tool, time, 1, {time // DAY: _digest(time, query_id)})
+
+
 def add_runs(runs: Runs, new: Iterable[tuple[int, str]]) -> None:
     """Takes times and query ids. The result does not depend on their order, or on repeats."""
     days: dict[int, set[bytes]] = defaultdict(set)
     for time, query_id in new:
-        days[time // DAY].add(blake2b(f"{time} {query_id}".encode(), digest_size=_DIGEST_BYTES).digest())
+        days[time // DAY].add(_digest(time, query_id))
         runs.last_seen = max(runs.last_seen, time)
     for day, digests in days.items():
         digests.update(_split(runs.days.get(day, b"")))
         runs.days[day] = b"".join(sorted(digests)[: _EXACT_RUNS + 1])
     runs.count = sum(map(_count, runs.days.values()))
+
+
+def _digest(time: int, query_id: str) -> bytes:
+    return blake2b(f"{time} {query_id}".encode(), digest_size=_DIGEST_BYTES).digest()
 
 
 def _split(digests: bytes) -> Iterator[bytes]:
@@ -51,24 +59,25 @@ class BoundedWorkload:
         self._overflow = dict(store.overflow())
         self._new_overflow: dict[int, array[int]] = defaultdict(lambda: array("Q"))
         # The highest rank that did not fit. What ranks lower need not be written at all.
-        self._floor = Rank(-1, 0, "")
+        self._floor: Rank | None = None
         self._unchecked = self._lost = 0
 
-    def put(self, statements: dict[str, KeptStatement]) -> None:
+    def put(self, statements: dict[str, KeptStatement], words: Mapping[str, str]) -> None:
         fitting = {}
         last = next(reversed(statements), None)
         for key, statement in statements.items():
-            self._drop_old_runs(statement)
+            if len(statement.runs) > 1 or len(statement.runs[0].days) > 1:
+                self._drop_old_runs(statement)
             if self._overflow and statement.count == 1:
                 self._add_forgotten_run(key, statement.runs[0])
             # More runs of the last one may follow.
-            if key == last or Rank.of(key, statement) > self._floor:
+            if self._floor is None or key == last or Rank.of(key, statement) > self._floor:
                 fitting[key] = statement
             else:
                 self._forget(key, statement)
         if self._unchecked > self._most // 2:
             self._make_room()
-        self._store.put(fitting)
+        self._store.put(fitting, words)
         self._unchecked += len(fitting)
 
     def close(self) -> int:
@@ -96,7 +105,7 @@ class BoundedWorkload:
             for key, statement in self._store.get(rank.key for rank in ranks).items():
                 self._forget(key, statement)
             self._store.remove(rank.key for rank in ranks)
-            self._floor = max(self._floor, ranks[-1])
+            self._floor = max(self._floor or ranks[-1], ranks[-1])
 
     def _forget(self, key: str, statement: KeptStatement) -> None:
         limits, runs = self._limits, statement.latest

@@ -23,7 +23,7 @@ from datahub_lineage_ext.config import parse_config
 from datahub_lineage_ext.ledger.database import open_ledger
 from datahub_lineage_ext.logs.files import parts
 from datahub_lineage_ext.logs.open import open_reader
-from datahub_lineage_ext.mining import scanner, workers
+from datahub_lineage_ext.mining import intake, workers
 from datahub_lineage_ext.mining.run import Mining
 from datahub_lineage_ext.times import to_millis
 from tests.support.estate import Estate
@@ -112,7 +112,8 @@ def test_any_workers_and_any_split_give_what_one_worker_gives(seed, tmp_path, mo
     estate.config |= rng.choice([{}, {}, {"workload_limit": 0}, {"user_pattern": {"deny": ["lee"]}}])
     monkeypatch.setattr(parts, "PART_BYTES", rng.choice([100, 700, 3000]))
     monkeypatch.setattr(parts, "_MOST_CHARACTERS", rng.choice([5000, 10**9, 10**9]))
-    monkeypatch.setattr(scanner, "BATCH", rng.choice([3, 20, 1000]))
+    for module in (intake, parts):
+        monkeypatch.setattr(module, "BATCH_ROWS", rng.choice([3, 20, 1000]))
     rows, cut = untidy_rows(rng), rng.randrange(10, 70)
     contents = [rng.choice([as_json_lines] * 3 + [as_csv, as_gzip])(rng, part) for part in (rows[:cut], rows[cut:])]
     (tmp_path / "log" / "1").write_bytes(contents[0])

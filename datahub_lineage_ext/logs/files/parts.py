@@ -3,11 +3,12 @@
 A worker gives up a part whose rows depend on earlier ones. The reader then reads that file itself, in order.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from typing import NoReturn
+from itertools import groupby, islice
+from typing import Any, NoReturn
 
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.logs.activity import RecordedReading
@@ -21,6 +22,7 @@ from datahub_lineage_ext.logs.files.locate import LogFile, locate
 from datahub_lineage_ext.logs.files.progress import FileRead
 from datahub_lineage_ext.logs.files.rows import FileResult, RowReader
 from datahub_lineage_ext.logs.reader import ReadContext
+from datahub_lineage_ext.logs.spreading import BATCH_ROWS, Item, Scan
 
 PART_BYTES = 2 * 2**20
 # A part's rows wait in memory, so a larger file that cannot be cut is not given to a worker.
@@ -41,10 +43,31 @@ class _NeedsEarlierRows(Exception):
 @dataclass
 class PartResult:
     file: FileResult
-    rows: list[LogEntry | BadRow] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+    # How many rows they stand for.
+    size: int = 0
     warnings: list[tuple[str, str]] = field(default_factory=list)
     # False if it stopped at the limit on its size.
     is_whole: bool = True
+
+    def take(self, rows: Iterable[LogEntry | BadRow], scan: Scan) -> None:
+        group: Iterator[Any]
+        for is_bad, group in groupby(self._within_limit(rows), lambda row: isinstance(row, BadRow)):
+            if is_bad:
+                self.items += group
+            else:
+                while batch := list(islice(group, BATCH_ROWS)):
+                    self.items += scan(batch)
+
+    def _within_limit(self, rows: Iterable[LogEntry | BadRow]) -> Iterator[LogEntry | BadRow]:
+        characters = 0
+        for row in rows:
+            yield row
+            self.size += 1
+            characters += _ROW_CHARACTERS + (0 if isinstance(row, BadRow) else len(row.text or ""))
+            if characters > _MOST_CHARACTERS:
+                self.is_whole = False
+                return
 
     def add_to(self, whole: FileResult) -> None:
         own, read = self.file, self.file.read
@@ -72,7 +95,7 @@ class Part:
     # As the previous run read it.
     last_row: LastRow | None
 
-    def read(self, scan: Callable[[LogEntry], LogEntry]) -> PartResult | None:
+    def read(self, scan: Scan) -> PartResult | None:
         """None if the file is damaged, or must be read in order."""
         file = self._file()
         reading = RecordedReading(self.name, self.context.platform)
@@ -80,16 +103,11 @@ class Part:
         warn = lru_cache(maxsize=256)(lambda *warning: result.warnings.append(warning))
         reader = RowReader(self.config, replace(self.context, warn=warn))
         reader.times.start_file(_needs_earlier_rows if self.span else partial(reader.cells, file))
-        size = 0
         try:
             with reader.open(file) as content:
                 content.span = self.span
-                for row in reader.entries(file, _independent(reader.records(content)), result.file, self.last_row):
-                    result.rows.append(row if isinstance(row, BadRow) else scan(row))
-                    size += _ROW_CHARACTERS + (0 if isinstance(row, BadRow) else len(row.text or ""))
-                    if size > _MOST_CHARACTERS:
-                        result.is_whole = False
-                        break
+                records = _independent(reader.records(content))
+                result.take(reader.entries(file, records, result.file, self.last_row), scan)
         except (UnreadableFile, _NeedsEarlierRows):
             return None
         return None if content.damage or (result.file.follows_rows and reader.times.met_clock_change) else result

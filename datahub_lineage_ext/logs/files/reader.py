@@ -17,7 +17,7 @@ from datahub_lineage_ext.logs.files.progress import FileProgress, FileRead
 from datahub_lineage_ext.logs.files.rows import FileResult, OpenLayouts, RowReader, warehouse_layouts
 from datahub_lineage_ext.logs.files.schema_dump import read_dumps
 from datahub_lineage_ext.logs.reader import ConnectionCheck, LogReader, ReadContext
-from datahub_lineage_ext.logs.spreading import Spreading, keep_ahead
+from datahub_lineage_ext.logs.spreading import Item, Spreading, keep_ahead
 from datahub_lineage_ext.logs.values import BadValue
 
 _ROWS_CHECKED = 100
@@ -41,7 +41,7 @@ class FileReader(LogReader):
         paths = self._config.schema_dump
         return read_dumps([paths] if isinstance(paths, str) else paths, self._config.encoding)
 
-    def entries(self) -> Iterator[LogEntry | BadRow]:
+    def entries(self) -> Iterator[Item]:
         progress = self._progress
         outcomes: dict[str, FileResult] = {}
         files: Sequence[LogFile] = locate(self._config.paths)
@@ -101,7 +101,7 @@ class FileReader(LogReader):
         if not has_parts:
             yield _no_result
 
-    def _collect(self, file: LogFile, parts: Iterable[_Pending]) -> Generator[LogEntry | BadRow, None, FileResult]:
+    def _collect(self, file: LogFile, parts: Iterable[_Pending]) -> Generator[Item, None, FileResult]:
         """Takes the workers' results in order. From the first that is missing, it reads the file itself."""
         outcome, taken = self._new_result(file), 0
         for wait in parts:
@@ -114,8 +114,8 @@ class FileReader(LogReader):
             for warning in part.warnings:
                 self.context.warn(*warning)
             part.add_to(outcome)
-            taken += len(part.rows)
-            yield from part.rows
+            taken += part.size
+            yield from part.items
             if not part.is_whole:
                 break
         else:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from datahub_lineage_ext.logs.entries import BadRow, LogEntry
 from datahub_lineage_ext.logs.files.config import FileLogConfig
 from datahub_lineage_ext.logs.files.layout import Layout
 from datahub_lineage_ext.logs.files.reader import FileReader
@@ -11,6 +10,7 @@ from datahub_lineage_ext.logs.openlineage.config import OpenLineageLogConfig
 from datahub_lineage_ext.logs.openlineage.naming import DatasetResolver
 from datahub_lineage_ext.logs.openlineage.runs import EventLayout
 from datahub_lineage_ext.logs.reader import ReadContext
+from datahub_lineage_ext.logs.spreading import Item
 from datahub_lineage_ext.logs.timestamps import TimeReader
 
 
@@ -25,7 +25,7 @@ class OpenLineageReader(FileReader):
         # Workers know only the layouts of warehouses.
         super().__init__(files, replace(context, spreading=None), self._open_layouts)
 
-    def entries(self) -> Iterator[LogEntry | BadRow]:
+    def entries(self) -> Iterator[Item]:
         yield from super().entries()
         for reading in self.readings:
             reading.is_file = False
