@@ -13,6 +13,7 @@ def rare_collections() -> Iterator[None]:
     try:
         yield
     finally:
+        _age_everything()
         gc.set_threshold(*usual)
 
 
@@ -31,7 +32,11 @@ def no_collections() -> Iterator[None]:
     try:
         yield
     finally:
-        # This ages what was built, or the first collection would walk it all.
-        gc.freeze()
-        gc.unfreeze()
+        _age_everything()
         gc.enable()
+
+
+def _age_everything() -> None:
+    """Or the next collections would walk all that was built."""
+    gc.freeze()
+    gc.unfreeze()

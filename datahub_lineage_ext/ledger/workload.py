@@ -38,16 +38,16 @@ class Rank(NamedTuple):
 
 def words_of(text: str) -> set[str]:
     """In lower case. A statement can only name a table or column if it has all the words of that name."""
-    return set(_split(text))
+    return set(_spaced(text).decode().split())
 
 
 def listed_words(text: str) -> str:
     """As they are stored: each once, between spaces."""
-    return f" {' '.join(dict.fromkeys(_split(text)))} "
+    return f" {b' '.join(dict.fromkeys(_spaced(text).split())).decode()} "
 
 
-def _split(text: str) -> list[str]:
-    return text.lower().encode(errors="replace").translate(_WORD_BYTES).decode().split()
+def _spaced(text: str) -> bytes:
+    return text.lower().encode(errors="replace").translate(_WORD_BYTES)
 
 
 class WorkloadStore:

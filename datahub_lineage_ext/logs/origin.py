@@ -165,6 +165,8 @@ def _dbt(entry: LogEntry, comments: str) -> Origin:
 
 def _outer_comments(text: str) -> str:
     """The comments before and after a statement. Markers in its middle are as likely to be data."""
+    if "--" not in text and "/*" not in text:
+        return ""
     leading = _LEADING_COMMENTS.match(text)
     body = text[leading.end() :] if leading else text
     end = len(body)

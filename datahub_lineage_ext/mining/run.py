@@ -179,7 +179,7 @@ class Mining:
         def on_bad_row(row: BadRow) -> None:
             self._warn("A row of the log could not be read", f"{row.location}: {row.problem}")
 
-        workload = WorkloadWriter(self._config, self._defaults)
+        workload = WorkloadWriter(self._config, self._defaults, had_literals=bool(self._progress.unredacted))
         return Intake(self._defaults, self._now, self._outcomes, on_bad_row, workload)
 
     def _upgrade(self, journal: LedgerJournal, plans: PlanCache) -> None:

@@ -45,8 +45,10 @@ _Found = tuple[str, SelectText | None, Run]
 class WorkloadWriter:
     """Collects one slice of the log on disk, and adds it to the ledger once replay has shown each session's context."""
 
-    def __init__(self, config: AdhocLineageConfig, defaults: Defaults) -> None:
+    def __init__(self, config: AdhocLineageConfig, defaults: Defaults, had_literals: bool) -> None:
+        """`had_literals` says that an earlier run was told to keep them in the journal."""
         self._config, self._defaults = config, defaults
+        self._masks_again = had_literals or config.keep_literals
         self._is_kept = cache(lambda user: bool(config.workload_limit) and config.user_pattern.allowed(user))
         self._spool = Spool(RunGroup)
         # Keeps the spool in the order of the log.
@@ -140,10 +142,10 @@ class WorkloadWriter:
         return statements
 
     def _written_texts(self, journal: LedgerJournal, fingerprints: set[str]) -> dict[str, str]:
-        """Masked again, since the journal may have been told to keep literals."""
-        texts = journal.texts(fingerprints).items()
-        masked = {key: fingerprint_of(text, self._defaults.platform).redacted for key, text in texts}
-        return {key: text for key, text in masked.items() if not _NAMES_NO_TABLE.match(text)}
+        texts = journal.texts(fingerprints)
+        if self._masks_again:
+            texts = {key: fingerprint_of(text, self._defaults.platform).redacted for key, text in texts.items()}
+        return {key: text for key, text in texts.items() if not _NAMES_NO_TABLE.match(text)}
 
 
 @lru_cache(maxsize=1024)

@@ -54,7 +54,7 @@ def _may_have_effect(lowered: str, scripts: ScriptSyntax, *, may_write: bool) ->
     """A quick check by substrings, which may also match inside literals and comments."""
     if "into" in lowered or "set_config" in lowered or ";" in lowered.rstrip()[:-1]:
         return True
-    if may_write and any(word in lowered for word in ("insert", "update", "delete", "merge", "call")):
+    if may_write and any(map(lowered.__contains__, ("insert", "update", "delete", "merge", "call"))):
         return True
     return scripts.chains_statements and "->>" in lowered
 
@@ -62,7 +62,7 @@ def _may_have_effect(lowered: str, scripts: ScriptSyntax, *, may_write: bool) ->
 def stands_alone(text: str, platform: Platform, *, is_read: bool) -> bool:
     """Whether it is one query or plain write that neither uses nor sets a variable or an earlier result."""
     outline = Sql.of(text, platform).outline
-    if any(word in outline for word in _SESSION_WORDS):
+    if any(map(outline.__contains__, _SESSION_WORDS)):
         return False
     if is_read:
         return True

@@ -1,6 +1,7 @@
 """Finds the tables that a statement reads, without parsing it."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from datahub_lineage_ext.names import Platform, fold
@@ -15,11 +16,10 @@ _FIRST_ITEM = re.compile(rf"[fju](?:rom|oin|sing)(?<![\w.:$](?:from|join))(?<![\
 _PLAIN_NAME = re.compile(r"[\w$#.-]*[\w$]")
 _BEFORE_OTHER_FROM = ("extract", "trim", "substr", "overlay", "position", "distinct")
 _NOT_A_CLAUSE = re.compile(r"(?:\b(?:extract|trim|substring|substr|overlay|position)\s*\([^(]*|\bdistinct\s+)\Z")
-# After WITH or a comma. One leading character class lets the engine skip other text quickly.
+_CTE_BODY = re.compile(r"as(?<![\w$]as)\s*(?:(?:not\s+)?materialized\s*)?\(")
 _CTE = re.compile(
-    r"""[w,](?:(?<=,)|(?<!\ww)ith(?:\s+recursive)?)\s*([\w"$]+)(?:(?<=")|(?![\w"$]))
-    \s*(?:\([^()]*\)\s*)?as\s*(?:(?:not\s+)?materialized\s*)?\(""",
-    re.VERBOSE,
+    r"""[w,](?:(?<=,)|(?<!\ww)ith(?:\s+recursive)?)\s*([\w"$]+)(?:(?<=")|(?![\w"$]))\s*(?:\([^()]*\)\s*)?"""
+    + _CTE_BODY.pattern
 )
 _NOT_TABLES = frozenset(["lateral", "values", "select", "table", "unnest", "first", "last", "stdin", "with", "dual"])
 _NOT_TABLES |= {"from", "join", "using"}
@@ -29,8 +29,7 @@ def tables_read(sql: Sql) -> list[tuple[str, ...]]:
     """Each name once, in order. A CTE or a column may slip in."""
     found: dict[tuple[str, ...], None] = {}
     for first in _FIRST_ITEM.finditer(sql.outline):
-        # Most are one unquoted name that has been seen before.
-        if not (first[2] or first[4]) and (name := _plain_name(sql.text[first.start(1) : first.end(1)], sql.platform)):
+        if name := _only_name(sql, first):
             found[name] = None
         else:
             found.update((name, None) for name, _ in _listed(sql, first))
@@ -39,22 +38,37 @@ def tables_read(sql: Sql) -> list[tuple[str, ...]]:
 
 def tables_surely_read(sql: Sql) -> list[tuple[str, ...]]:
     """Leaves out whatever may be a CTE, a column or a path into a row."""
+    outline, has_paths = sql.outline, sql.warehouse.queries.arrays_are_tables
     found: dict[tuple[str, ...], None] = {}
     aliases: set[tuple[str, ...]] = set()
     # Every SELECT with a CTE passes here, so what is rare is ruled out first.
-    has_other_from = any(word in sql.outline for word in _BEFORE_OTHER_FROM)
-    for first in _FIRST_ITEM.finditer(sql.outline):
-        if not (has_other_from and _NOT_A_CLAUSE.search(sql.outline, max(first.start() - 100, 0), first.start())):
-            for name, item in _listed(sql, first):
-                found[name] = None
-                if sql.warehouse.queries.arrays_are_tables:
-                    aliases.add(_name_at(sql, *item.span(3)) if item[3] else name[-1:])
-    ctes = {_name_at(sql, *cte.span(1))[:1] for cte in _CTE.finditer(sql.outline)}
-    local = {name[0].lower() for name in ctes if name}
-    paths = (
-        local | {alias[0].lower() for alias in aliases if alias} if sql.warehouse.queries.arrays_are_tables else set()
-    )
+    has_other_from = any(map(outline.__contains__, _BEFORE_OTHER_FROM))
+    for first in _FIRST_ITEM.finditer(outline):
+        if has_other_from and _NOT_A_CLAUSE.search(outline, max(first.start() - 100, 0), first.start()):
+            continue
+        for name, item in [(only, first)] if (only := _only_name(sql, first)) else _listed(sql, first):
+            found[name] = None
+            if has_paths:
+                aliases.add(_name_at(sql, *item.span(3)) if item[3] else name[-1:])
+    local = {name[0].lower() for name in _ctes(sql) if name}
+    paths = local | {alias[0].lower() for alias in aliases if alias} if has_paths else ()
     return [name for name in found if name[0].lower() not in (local if len(name) == 1 else paths)]
+
+
+def _ctes(sql: Sql) -> Iterator[tuple[str, ...]]:
+    """Goes back from each `AS (` to the comma before its name, since trying every comma is slow."""
+    done = 0
+    for body in _CTE_BODY.finditer(sql.outline):
+        before = sql.outline[done : body.start()].rstrip()
+        before = before.rpartition("(")[0] if before.endswith(")") else before
+        if cte := _CTE.search(sql.outline, done + max(before.rfind(","), 0), body.end()):
+            yield _name_at(sql, *cte.span(1))
+        done = body.end()
+
+
+def _only_name(sql: Sql, item: re.Match[str]) -> tuple[str, ...]:
+    """Most lists are one unquoted name that has been seen before."""
+    return () if item[2] or item[4] else _plain_name(sql.text[item.start(1) : item.end(1)], sql.platform)
 
 
 def _listed(sql: Sql, item: re.Match[str] | None) -> list[tuple[tuple[str, ...], re.Match[str]]]:
