@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, groupby
-from typing import Any
+from typing import cast
 
 from datahub_lineage_ext.ledger.bulk import batches
-from datahub_lineage_ext.logs.entries import BadRow
+from datahub_lineage_ext.logs.entries import BadRow, LogEntry
 from datahub_lineage_ext.logs.origin import Reader
 from datahub_lineage_ext.logs.spool import Spool
 from datahub_lineage_ext.logs.spreading import BATCH_ROWS, Item, keep_ahead
@@ -163,12 +163,11 @@ def _scan_in_order(entries: Iterator[Item], scanner: Scanner, workers: Workers) 
     """Rows that this process read are scanned on this machine, since they hold literals. Others are scanned already."""
 
     def tasks() -> Iterator[Callable[[], Sequence[_Scanned]]]:
-        group: Iterator[Any]
         for is_scanned, group in groupby(entries, lambda each: isinstance(each, _Scanned)):
             if is_scanned:
-                yield from (partial(list, [each]) for each in group)
+                yield from ([each].copy for each in cast(Iterator[_Scanned], group))
             else:
-                for batch in batches(group, BATCH_ROWS):
+                for batch in batches(cast(Iterator[LogEntry], group), BATCH_ROWS):
                     yield workers.submit_locally(partial(scan_and_fold, scanner, batch))
 
     for wait in keep_ahead(tasks(), workers.processes) if workers.processes > 1 else tasks():

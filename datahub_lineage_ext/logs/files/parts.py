@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import groupby, islice
-from typing import Any, NoReturn
+from typing import NoReturn, cast
 
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.logs.activity import RecordedReading
@@ -51,13 +51,12 @@ class PartResult:
     is_whole: bool = True
 
     def take(self, rows: Iterable[LogEntry | BadRow], scan: Scan) -> None:
-        group: Iterator[Any]
-        for is_bad, group in groupby(self._within_limit(rows), lambda row: isinstance(row, BadRow)):
-            if is_bad:
+        for kind, group in groupby(self._within_limit(rows), type):
+            if kind is BadRow:
                 self.items += group
             else:
                 while batch := list(islice(group, BATCH_ROWS)):
-                    self.items += scan(batch)
+                    self.items += scan(cast(list[LogEntry], batch))
 
     def _within_limit(self, rows: Iterable[LogEntry | BadRow]) -> Iterator[LogEntry | BadRow]:
         characters = 0
