@@ -132,9 +132,9 @@ class EvidenceBuilder:
         observed.kind, observed.rebuilt_at, observed.last_written = table.kind, table.rebuilt_at, table.last_written
         observed.origin = origin.kind if table.origin else ""
         observed.tool, observed.dbt_target, observed.dbt_node = origin.tool, origin.dbt_target, origin.dbt_node
+        observed.columns_at = table.columns_at
         if table.columns_complete and table.columns_at is not None:
             observed.columns = tuple(self._catalog.field(name, column) for column in table.columns)
-            observed.columns_at = table.columns_at
         return observed
 
     def _former_upstreams(self, state: NameState, upstreams: dict[str, Upstream]) -> dict[str, int]:

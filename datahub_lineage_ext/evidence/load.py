@@ -137,7 +137,8 @@ def _drop_superseded(evidence: Evidence) -> None:
             platforms = {evidence.logs[key].namespace.platform for key in (table.namespace, *edge.logs)}
             is_second = len(platforms) == 1 and not table.name.is_external and edge.last_seen < table.rebuilt_at
             if is_second or edge.last_seen + HOUR < table.rebuilt_at < read_to - HOUR:
-                table.former_upstreams[edge.upstream] = evidence.edges.pop(pair).last_seen
+                former = table.former_upstreams
+                former[edge.upstream] = max(evidence.edges.pop(pair).last_seen, former.get(edge.upstream, 0))
 
 
 def _open_reviews(evidence: Evidence, namespace: str, reviews: list[ReviewState]) -> Iterable[ReviewItem]:

@@ -100,8 +100,9 @@ class ObservedTable(msgspec.Struct, kw_only=True, gc=False):
     tool: str = ""
     dbt_target: str = ""
     dbt_node: str = ""
-    # All its columns, as field paths, where the log or the inventory gives them, and when that was true.
+    # All its columns, as field paths, where the log or the inventory gives them.
     columns: tuple[str, ...] | None = None
+    # When they were last set or listed, whether or not they are known.
     columns_at: int | None = None
     # The last time that all its content was replaced or cleared.
     rebuilt_at: int | None = None

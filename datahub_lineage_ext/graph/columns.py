@@ -9,7 +9,7 @@ from datahub_lineage_ext.caveats import Caveats
 from datahub_lineage_ext.evidence.model import ObservedEdge
 from datahub_lineage_ext.graph.missed import missed_since
 from datahub_lineage_ext.graph.model import ColumnEdge, Edge, Node
-from datahub_lineage_ext.graph.schemas import Schema, comparable, schema_of
+from datahub_lineage_ext.graph.schemas import Schema, comparable, current_schema
 from datahub_lineage_ext.times import DAY
 
 # A job has no columns. One that states column lineage is given one per output column: `<dataset URN>␟<column>`.
@@ -35,7 +35,7 @@ class Columns:
     def __init__(self, nodes: dict[str, Node], catalog: CatalogGraph, now: int | None) -> None:
         """Without `now`, no column counts as lost: the schemas of an earlier moment are not known."""
         self._nodes, self._entries, self._now = nodes, catalog.column_edges, now
-        self._schema = cache(lambda node: schema_of(node, now or 0))
+        self._schema = cache(lambda node: current_schema(node, now or 0))
         self._name = cache(simple_path)
 
     def of(self, edge: Edge) -> list[ColumnEdge]:

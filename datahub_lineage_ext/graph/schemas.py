@@ -54,6 +54,13 @@ def schema_of(node: Node, until: float = inf) -> Schema | None:
     return None
 
 
+def current_schema(node: Node, now: int) -> Schema | None:
+    """None if the table was dropped, or built with unknown columns, after the catalog's schema was taken."""
+    schema = schema_of(node, now)
+    changes = (time for each in node.tables if each.table for time in (each.table.dropped_at, each.table.columns_at))
+    return None if schema and any((schema.at or 0) < (time or 0) <= now for time in changes) else schema
+
+
 def column_names(node: Node) -> list[str] | None:
     """For looking a name up, a sibling's columns will do. They may be too few to prove one lost."""
     schema = next(filter(None, map(schema_of, (node, *node.siblings))), None)

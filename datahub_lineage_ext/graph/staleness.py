@@ -129,6 +129,8 @@ class _Rebuild:
         last_written = table.last_written or 0
         if self._now - last_written >= _PAUSE_BETWEEN_LOADS or self._now - self._time >= DAY:
             return False
+        if self._has_fewer_loads_than_last_run():
+            return True
         if not any(seen.first_seen < self._time for seen in sightings):
             return False
         run_before = max((time for seen in sightings for time in seen.recent if time < self._time), default=self._time)
@@ -136,3 +138,11 @@ class _Rebuild:
         if table.unread_code and table.unread_code.time > since:
             return True
         return fed_at > since and (self._time < last_written or fed_at > run_before)
+
+    def _has_fewer_loads_than_last_run(self) -> bool:
+        """The missing one may bring any table's rows, from a client or through a view."""
+        loads = [each.times for each in self._table.writes if each.kind == "load"]
+        end = max((time for times in loads for time in times if time < self._time), default=0)
+        last_run = [times for times in loads if any(end - _PAUSE_BETWEEN_LOADS < time <= end for time in times)]
+        recurs = any(len(times) > 1 for times in last_run)
+        return recurs and sum(times[-1] >= self._time for times in loads) < len(last_run)

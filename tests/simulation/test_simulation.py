@@ -9,9 +9,13 @@ from tests.simulation.verdict import FOUND, MISSED, simulate
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 
+# Each of these found a fault that the first forty do not.
+RARE = (3456, 3510, 3560, 3635)
+
+
 def test_no_true_edge_is_pruned_and_the_stale_ones_are_found():
     score, failures = Score(), []
-    for seed in range(40):
+    for seed in (*range(40), *RARE):
         verdict = simulate(seed)
         score.add(verdict)
         failures += [(failure.kind, account(verdict.history, failure)) for failure in verdict.failures]

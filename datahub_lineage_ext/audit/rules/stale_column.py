@@ -6,7 +6,7 @@ from datahub_lineage_ext.audit.rule import Audit, Violation, cause_key
 from datahub_lineage_ext.audit.rules import stale_dropped
 from datahub_lineage_ext.catalog.urns import simple_path
 from datahub_lineage_ext.graph.model import Unproven
-from datahub_lineage_ext.graph.schemas import schema_of
+from datahub_lineage_ext.graph.schemas import current_schema
 from datahub_lineage_ext.ledger.records.audit import Finding
 from datahub_lineage_ext.times import iso
 from datahub_lineage_ext.wording import listing
@@ -44,6 +44,6 @@ def why_unchecked(audit: Audit, finding: Finding) -> str | None:
             if lost.caveats:
                 return str(Unproven("stale.column", lost.node, lost.caveats[0]))
         for node in map(audit.node, pair):
-            if cause_key(NAME, node) == finding.cause and not schema_of(node, graph.now):
+            if cause_key(NAME, node) == finding.cause and not current_schema(node, graph.now):
                 return f"Neither the log nor DataHub shows the columns of {node.name} any more."
     return None

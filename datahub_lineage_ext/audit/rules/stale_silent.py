@@ -1,10 +1,12 @@
 """Edges that used to recur, and have missed several runs."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from datahub_lineage_ext.audit.freshness import GRACE
 from datahub_lineage_ext.audit.rule import Audit, Violation
 from datahub_lineage_ext.audit.rules import stale_dropped
+from datahub_lineage_ext.evidence.model import ObservedEdge
 from datahub_lineage_ext.graph.missed import has_unread_writes
 from datahub_lineage_ext.ledger.records.audit import Finding
 from datahub_lineage_ext.times import DAY, iso
@@ -20,6 +22,10 @@ PRECEDENCE = 5
 _GAPS_FOR_SILENCE = 2.5
 # A nightly job may pause for a week of holidays.
 _LEAST_SILENCE = 7 * DAY
+# A few runs at odd intervals may be a monthly job and its reruns.
+_FEW_RUNS = 8
+_LONGEST_MONTH = 31 * DAY
+_LONGEST_WEEKEND = 4 * DAY
 
 
 def check(audit: Audit) -> Iterator[Violation]:
@@ -29,8 +35,7 @@ def check(audit: Audit) -> Iterator[Violation]:
         # A job's own edges are left to its tables'.
         if not (seen and last and gap and edge.upstream.is_dataset and edge.downstream.is_dataset):
             continue
-        many_a_day = seen.count > 2 * ((seen.last_seen - seen.first_seen) // DAY + 1)
-        if each.silence <= max(_GAPS_FOR_SILENCE * gap + GRACE, 0 if many_a_day else _LEAST_SILENCE):
+        if each.silence <= max(_GAPS_FOR_SILENCE * gap + GRACE, _least_silence(seen, gap)):
             continue
         # The job may still run as statements that we cannot read, or have started again in a recent hole.
         logs = [*map(graph.evidence.logs.get, seen.logs)] or [graph.nodes[seen.downstream].log]
@@ -45,6 +50,14 @@ def check(audit: Audit) -> Iterator[Violation]:
             f"The log covers {_days(each.silence)} since then.",
         )
         yield Violation(edge.upstream, edge.downstream, summary, evidence, culprit=edge.downstream)
+
+
+def _least_silence(seen: ObservedEdge, gap: int) -> int:
+    long_pauses = sum(later - earlier > gap - DAY for earlier, later in pairwise(seen.recent))
+    if len(seen.recent) < _FEW_RUNS and gap > _LONGEST_WEEKEND and long_pauses == 1:
+        return _LONGEST_MONTH + GRACE
+    many_a_day = seen.count > 2 * ((seen.last_seen - seen.first_seen) // DAY + 1)
+    return 0 if many_a_day else _LEAST_SILENCE
 
 
 def why_unchecked(audit: Audit, finding: Finding) -> str | None:
