@@ -77,6 +77,7 @@ def test_nothing_survives_a_cut(platform, assert_hidden):
         ("snowflake", "execute immediate 'insert into t select x from a where y = ''' || v || ''' or y = ''zq7hush'''"),
         ("snowflake", "execute immediate 'insert into t values (' || v || 'zq7hush' || w"),
         ("snowflake", "set v = 'zq7hush'; insert into t select $v"),
+        ("snowflake", "set v = 'zq7hush@x.org'; execute immediate 'insert into t select ' || $v || ' from a'"),
         ("snowflake", "create table t as select x from a where y = 1 and 4815162 = 4815162"),
         ("snowflake", "create table t as select x from a order by x, -4815162"),
         ("snowflake", "create table t as select x from a where x-4815162.5 > y"),
@@ -113,7 +114,8 @@ def _urls(fuzzer):
 
 def _spliced_variables(fuzzer):
     pick = fuzzer.random.choice
-    start = "insert into t " + pick(["select x from a where y = ", "select x from a where y in (1, ", "values ("])
+    places = ["select x from a where y = ", "select x from a where y like ", "select x from a where y in (1, "]
+    start = "insert into t " + pick([*places, "values ("])
     end, value = ")" * ("(" in start), pick([SECRET, f"{SECRET}@x.org", f"a {SECRET}", f"078-{SECRET}"])
     forms = ["'{}' || v || '{}'", "concat('{}', v, '{}')", "format('{}%s{}', v)", "replace('{}@@{}', '@@', v)"]
     sql = pick(forms).format(start, end)

@@ -15,7 +15,10 @@ from datahub_lineage_ext.sql.text.routines import NAMED
 
 _TEXT_TYPES = ("string", "text", "varchar", "regclass", "name")
 _SPECIFIER = re.compile(r"%(?:(\d+)\$)?([-+#0 ']*\d*(?:\.\d+)?)([a-zA-Z%])")
-_BEFORE_VALUE = re.compile(r"(?:[=<>]|\b(?:between|then|else)\s|\b(?:values|in)\s*\((?:[^()]*,)?)\s*\Z", re.IGNORECASE)
+_BEFORE_VALUE = re.compile(
+    r"(?:[=<>]|\b(?:between|then|else|[ir]?like)\s|\b(?:values|in)\s*\((?:[^()]*,)?)\s*\Z", re.IGNORECASE
+)
+_EMAIL = re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+")
 # Masking deals with these itself: a literal or number, an unknown part, and SQL that reads or writes tables.
 _STAYS_SQL = re.compile(
     rf"""\A\s*(?:['"]|[-+.\d]*\Z)|{UNKNOWN}|\b(?:select|insert|update|delete|merge|create|drop|call)\s""", re.IGNORECASE
@@ -56,7 +59,8 @@ def _spliced(pieces: Iterable[_Piece]) -> str:
         before = ""
         for (text, is_variable), following in pairwise(chain(pieces, [_Piece("")])):
             is_value = is_variable and _BEFORE_VALUE.search(before) and not following.text.startswith(".")
-            yield NUMBER_MASK if is_value and not _STAYS_SQL.search(text) else text
+            is_email = is_variable and _EMAIL.fullmatch(text) and before.count("'") % 2 == 0
+            yield NUMBER_MASK if is_email or (is_value and not _STAYS_SQL.search(text)) else text
             before = (before + text[-200:])[-200:]
 
     return _joined(texts())
