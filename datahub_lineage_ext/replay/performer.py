@@ -193,7 +193,8 @@ class Performer:
         if step.is_task or scope.frame.effects != "all":
             return None
         if not self._is_logged(scope, shows_rows):
-            note_unread_code(scope, ".".join(step.routine.parts) if step.routine else "a procedure")
+            name = step.routine.parts if step.routine else ()
+            note_unread_code(scope, ".".join(name) or "a procedure", *name[-1:])
         return None if step.is_function or shows_rows else _UNLOGGED
 
     def _is_logged(self, scope: Scope, shows_rows: bool) -> bool:

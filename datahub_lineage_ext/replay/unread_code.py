@@ -1,13 +1,14 @@
 """Code that we could not read may have written tables that its statement does not name.
 
-Those are taken to be the tables that its user was seen to write, and those that its arguments name. Only the time is
-kept, under a key for the user and one for each argument. A table is checked against them when it is read.
+Those are taken to be the tables that its user was seen to write, and those that its arguments or its own name mention.
+Only the time is kept, under a key for each of these. A table is checked against them when it is read.
 """
 
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import combinations
 
 from datahub_lineage_ext.caveats import UNREAD_CODE, Caveat
 from datahub_lineage_ext.replay.metastore import Metastore
@@ -19,6 +20,7 @@ _CALL = re.compile(r"[\s{]*(?:call|select)\s[^(]{1,300}\(", re.IGNORECASE)
 # The last part of what may be a table's name, alone in a string or in TABLE(...).
 _NAME = re.compile(r"""(?:'|\btable\s*\()(?:["`]?[\w$-]+["`]?\.){0,2}["`]?([^\W\d][\w$]*)["`]?[')]""", re.IGNORECASE)
 _MOST_ARGUMENTS = 20
+_MOST_WORDS = 8
 
 
 def argument_digests(text: str) -> tuple[int, ...]:
@@ -32,9 +34,16 @@ def name_digest(table: str) -> int:
     return zlib.crc32(table.lower().encode(errors="replace")) % 2**18
 
 
-def note_unread_code(scope: Scope, detail: str) -> None:
+def _names_within(routine: str) -> Iterator[str]:
+    """`sp_load_fct_orders` may write `fct_orders` or `orders`."""
+    words = routine.lower().split("_")[-_MOST_WORDS:] if routine else []
+    return ("_".join(words[start:end]) for start, end in combinations(range(len(words) + 1), 2))
+
+
+def note_unread_code(scope: Scope, detail: str, routine: str = "") -> None:
     statement = scope.statement
-    for key in (f"user:{statement.user}", *(f"name:{digest}" for digest in statement.arguments)):
+    names = [f"name:{digest}" for digest in statement.arguments] + [f"table:{name}" for name in _names_within(routine)]
+    for key in (f"user:{statement.user}", *names):
         earlier = scope.metastore.unread_code(key)
         since = earlier.recurs_since if earlier and statement.time - earlier.time <= WEEK + DAY else None
         scope.metastore.changes.unread_code[key] = UnreadCode(key, statement.time, detail, since or statement.time)
@@ -42,7 +51,8 @@ def note_unread_code(scope: Scope, detail: str) -> None:
 
 def last_unread_code(state: NameState, by_key: Callable[[str], UnreadCode | None]) -> UnreadCode | None:
     """The last that may have changed the table of this name."""
-    keys = (f"name:{name_digest(state.name.table)}", *(f"user:{user}" for user in state.writers))
+    table = state.name.table
+    keys = (f"name:{name_digest(table)}", f"table:{table.lower()}", *(f"user:{user}" for user in state.writers))
     return max(filter(None, map(by_key, keys)), key=lambda code: code.time, default=None)
 
 

@@ -90,6 +90,7 @@ def test_a_tiny_honest_log_proves_an_edge_stale(nights, platform, statements, ru
         ("postgres", [FROM_B, "call top_up()"], "unread_code"),
         ("postgres", [FROM_B, "select top_up()"], "unread_code"),
         ("postgres", [FROM_B, by("lee", "call load_table('work.t')")], "unread_code"),
+        ("postgres", [FROM_B, by("lee", "call sp_load_T_daily()")], "unread_code"),
         ("postgres", [FROM_B, "do $$ begin execute f(); end $$"], "unread_code"),
         ("postgres", [FROM_B, "copy t from stdin"], "client_load"),
         ("postgres", [FROM_B, "insert into t values ($1)"], "client_load"),

@@ -119,7 +119,7 @@ class History:
         log, statement, user = self._log, step.statement, step.run.user
         if body and not shown and self._warehouse.procedures[statement.target].time < log.start:
             log.unreadable_calls.add(step)
-            log.last_unreadable_call[user] = step.time
+            log.last_unreadable_call[user] = log.last_unreadable_call[statement.target] = step.time
             return
         for each in () if step.failed else (statement, *body):
             if each.verb not in _LEAVE_NO_MARK:

@@ -1,5 +1,6 @@
 """The ways in which a job loads its table. `labels` has the date of each of its runs so far, this one last."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -121,12 +122,17 @@ def _through_a(kind, **options):
     return Pattern(kind, run, deploy=deploy, needs=f"create_{kind}", needs_lasting_sources=True, **options)
 
 
+def procedure_of(job):
+    """Half are named after their table."""
+    return f"{job.target}_load" if job.variant else f"work.p{zlib.crc32(job.target.encode())}"
+
+
 def _with_procedure(name, body, before=lambda job, revision: [], **options):
     def deploy(job, revision):
-        return [Statement("create_procedure", f"{job.target}_load", body=body(job, revision))]
+        return [Statement("create_procedure", procedure_of(job), body=body(job, revision))]
 
     def run(job, revision, labels):
-        return [*before(job, revision), Statement("call", f"{job.target}_load")]
+        return [*before(job, revision), Statement("call", procedure_of(job))]
 
     return Pattern(name, run, deploy=deploy, needs="call", **options)
 

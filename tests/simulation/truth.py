@@ -40,8 +40,13 @@ class LogKnowledge:
     writers: dict = field(default_factory=lambda: defaultdict(set))
     # Calls for which it has neither the procedure's definition nor its statements.
     unreadable_calls: set = field(default_factory=set)
+    # By user, and by procedure.
     last_unreadable_call: dict = field(default_factory=dict)
     last_runs: dict = field(default_factory=dict)
+
+    def ties(self, table):
+        """The users and the procedure whose unreadable calls may have written it."""
+        return {*self.writers[table], f"{table}_load"}
 
 
 class Truth:
@@ -53,7 +58,7 @@ class Truth:
         self.edges = set()
         # Those that a running job still feeds, or that were fed in the last four days.
         self.active = set()
-        # Those that only unreadable code feeds, called by a user who is never seen to change that table.
+        # Those that only unreadable code feeds, with nothing in the log to tie it to that table.
         self.untraceable = set()
         # Those that the next run will make true, since a view has been redefined.
         self.coming = set()
@@ -85,7 +90,10 @@ class Truth:
             edges |= found
             if self._is_active(load.step, log):
                 self.active |= found
-            if load.step not in log.unreadable_calls or load.step.run.user in log.writers[table.name]:
+            if load.step not in log.unreadable_calls or log.ties(table.name) & {
+                load.step.run.user,
+                load.step.statement.target,
+            }:
                 traceable |= found
         self.edges |= edges
         self.untraceable |= edges - traceable
@@ -125,6 +133,6 @@ def _origins(load, tables):
 def _doubt_since(time, name, log):
     if time < log.start:
         return "the table was last rebuilt before the log"
-    if any(log.last_unreadable_call.get(user, time) > time for user in log.writers[name]):
-        return "a user who writes the table has called unreadable code since"
+    if any(log.last_unreadable_call.get(tie, time) > time for tie in log.ties(name)):
+        return "unreadable code may have written the table since"
     return None

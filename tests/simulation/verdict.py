@@ -113,7 +113,7 @@ def _is_untraceable(history, time, edge, damages):
         owner = next(other for other in history.plan.jobs if other.target == job.target)
         # By prefix, since a renamed table keeps its old name as one.
         feeds = edge.upstream.startswith(job.revisions[0].sources) and edge.downstream.startswith(job.target)
-        if feeds and job.user != owner.user:
+        if feeds and job.user != owner.user and not job.variant:
             return True
     return any(edge in history.truths[moment].untraceable for moment in (time - LONGEST_RUN, time))
 
@@ -168,7 +168,7 @@ class _Judge:
         detail = self._wrong_answers(places, outcome.night)[edge]
         damages = [self.damages[place] for place in places]
         if _is_untraceable(self.history, time, edge, damages):
-            kind, cause = UNSEEN, "unreadable code, called by a user who is never seen to write the table"
+            kind, cause = UNSEEN, "unreadable code that neither its user nor its name ties to the table"
         elif set(places) <= set(signed):
             kind, cause = WRONG, _kinds(damages) if damages else self._describe_undamaged(edge, detail)
         else:
