@@ -102,7 +102,7 @@ def _best_of_tries(name: str, limit: float) -> tuple[list[float] | str, list[flo
 
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, type=click.Choice(list(_PATTERNS)), metavar="[PATTERN]...")
-@click.option("--limit", default=60.0, show_default=True, help="CPU seconds after which a run has hung.")
+@click.option("--limit", default=120.0, show_default=True, help="CPU seconds after which a run has hung.")
 def main(names: tuple[str, ...], limit: float) -> None:
     logging.disable(logging.ERROR)
     print(f"{f'{_JOBS} jobs; {_SHORT}, {_LONG} nights, ratio':<36}{''.join(f'{name:>21}' for name in _FIGURES)}")

@@ -145,7 +145,11 @@ class PresentLineage:
             return None if name == EARLIER_ROWS else name
         since = min(read_at, state.removals[-1].time) if state.removals else read_at
         moved = follow_renames(self._states, name, since)
-        return None if moved is None or is_scratch_name(moved) else moved
+        if moved is None or is_scratch_name(moved):
+            return None
+        # The name got another table, which was dropped, and the one that made way for it has other rows by now.
+        table, was_dropped = self._table(moved), bool(state.removals) and state.removals[-1].to is None
+        return None if was_dropped and table and (table.rebuilt_at or 0) > read_at else moved
 
     def _far_version(self, digest: str, reader: TableName) -> Content:
         for each in leaves_first(digest, self._dropped_versions, self._shortened):
