@@ -190,10 +190,9 @@ class QueryBinder:
         """Completes a feed with the table that it reads, as that table is now or was `earlier`."""
         metastore = self._scope.metastore
         table = self._scope.table(place) or self._scope.edit_table(place)
-        if not place.temporary:
-            metastore.changes.reads[place.name] = self._scope.statement.time
-            if caveat := unread_since_built(metastore, metastore.state(place.name)):
-                metastore.add_caveat(metastore.edit_table(place.name), caveat)
+        self._scope.note_read(place)
+        if not place.temporary and (caveat := unread_since_built(metastore, metastore.state(place.name))):
+            metastore.add_caveat(metastore.edit_table(place.name), caveat)
         version = view_now(metastore, table) if table.kind == "view" and not place.temporary else table.content
         feed = replace(
             feed, source=place.name, versions=table.earlier_versions if earlier else (version,) if version else ()
@@ -268,7 +267,7 @@ def _caveats_of(body: Body) -> Iterator[Caveat]:
         return
     if body.unresolved:
         yield UNREADABLE_STATEMENT
-    if body.opaque and any(ref.kind in ("stage", "url") for ref in body.tables):
+    if any(ref.kind in ("stage", "url") for ref in body.tables):
         yield FROM_FILES
     elif body.opaque:
         yield OTHER_SYSTEM if body.unseen else UNLISTED_INPUTS

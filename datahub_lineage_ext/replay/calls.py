@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from datahub_lineage_ext.caveats import UNKNOWN_FUNCTION
+from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay import routines
 from datahub_lineage_ext.replay.actions import Action, actions_of, flat_steps
 from datahub_lineage_ext.replay.children import body_has_rows
@@ -21,6 +22,7 @@ from datahub_lineage_ext.sql import plan as steps
 from datahub_lineage_ext.sql.arguments import with_names
 from datahub_lineage_ext.sql.plan import Plan
 from datahub_lineage_ext.sql.text.assignments import RESULT
+from datahub_lineage_ext.times import earliest
 
 MOST_NESTED_CALLS = 16
 MOST_STEPS = 10_000
@@ -52,6 +54,8 @@ class Calls:
     ) -> None:
         # When the last call ran whose statements may yet turn up as rows.
         self.last_time: int | None = None
+        # The routines that this statement has run, each with the time at which the log showed its definition.
+        self.defined_at: dict[TableName, int | None] = {}
         self._journal = journal
         self._perform = perform
         self._report = report
@@ -69,13 +73,14 @@ class Calls:
             self._report(scope.statement, "manual_review")
             lost = SavedResult(content=Content(caveats=(UNKNOWN_FUNCTION.about(found.name),)))
             return Returned(lost, Frame(), {})
+        self.defined_at[found.name] = earliest(each.defined_at for each in found.overloads)
         first, *others = (self._run(scope, found, each.text, arguments, effects) for each in found.overloads)
         for other in others:
             first = first._replace(result=first.result.also(other.result))
         return first
 
     def begin_statement(self) -> None:
-        self._steps_left = MOST_STEPS
+        self._steps_left, self.defined_at = MOST_STEPS, {}
 
     def _run(self, scope: Scope, found: Found, text: str, arguments: Arguments, effects: Effects | None) -> Returned:
         plan = self._plan(text, arguments)

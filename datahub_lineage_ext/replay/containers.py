@@ -3,6 +3,7 @@
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay import lifecycle
 from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
+from datahub_lineage_ext.replay.unread_code import note_unknown_tables
 from datahub_lineage_ext.replay.writes import TableWriter
 from datahub_lineage_ext.sql.plan import ChangeContainer
 
@@ -19,15 +20,24 @@ def change_container(writer: TableWriter, step: ChangeContainer) -> None:
         for name in _live_names(scope, container):
             lifecycle.drop_name(scope, name, container, cascade=True)
     if step.action == "clone":
+        _check_arrivals(scope, scope.container(step.other, step.container), container)
         _clone(writer, step, container)
     elif step.action in ("rename", "swap"):
         stays = scope.warehouse.ddl.rename_keeps_schema and len(step.other) < len(container)
         other = (container[0], *step.other) if stays else scope.container(step.other, step.container)
+        _check_arrivals(scope, container, other)
         moves = {name: _relocated(name, other) for name in _live_names(scope, container)}
         if step.action == "swap":
+            _check_arrivals(scope, other, container)
             moves |= {name: _relocated(name, container) for name in _live_names(scope, other)}
         lifecycle.move(scope, moves)
         _take_dropped_along(scope, container, other, swapping=step.action == "swap")
+
+
+def _check_arrivals(scope: Scope, source: tuple[str, ...], destination: tuple[str, ...]) -> None:
+    """Nobody swaps in an empty schema, so one in which no table is known has tables that are not."""
+    if not _live_names(scope, source):
+        note_unknown_tables(scope, source, destination)
 
 
 def _take_dropped_along(scope: Scope, one: tuple[str, ...], other: tuple[str, ...], *, swapping: bool) -> None:

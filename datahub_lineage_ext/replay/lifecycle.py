@@ -190,7 +190,7 @@ def refresh(scope: Scope, step: Refresh) -> None:
 
 
 def alias(scope: Scope, step: Alias) -> None:
-    make_alias(scope, scope.new(step.target), step.source and scope.source(step.source).name)
+    make_alias(scope, scope.new(step.target), step.source and scope.note_read(scope.source(step.source)).name)
 
 
 def make_alias(scope: Scope, place: ResolvedTable, source: TableName | None) -> None:

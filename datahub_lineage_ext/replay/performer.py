@@ -1,6 +1,7 @@
 """Applies one step, of a statement or of a routine's body, to the tables."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -33,11 +34,21 @@ from datahub_lineage_ext.warehouses import WAREHOUSES
 
 _MOST_CHAINED_RESULTS = 20
 
+
+def _note_reads(scope: Scope, step: steps.Select) -> None:
+    """For an export or a script's query. Intake counts the reads of a row that is one SELECT."""
+    for ref in step.body.tables if step.body else ():
+        if ref.kind == "table":
+            with suppress(NoContextError):
+                scope.note_read(scope.source(ref))
+
+
 # These apply even in a branch that may not have run, since they remove no lineage.
 _ADDITIONS: dict[type, Callable[[Scope, Any], None]] = {
     steps.AlterColumn: columns.alter_column,
     steps.AlterField: columns.alter_field,
     steps.Constrain: columns.constrain,
+    steps.Select: _note_reads,
     steps.Refresh: lifecycle.refresh,
     steps.Alias: lifecycle.alias,
     steps.Attach: partitions.attach,

@@ -79,6 +79,11 @@ class Scope:
         if self.statement.user not in state.writers:
             state.writers = (*state.writers[1 - _MOST_WRITERS :], self.statement.user)
 
+    def note_read(self, place: ResolvedTable) -> ResolvedTable:
+        if not place.temporary:
+            self.metastore.changes.reads[place.name] = self.statement.time
+        return place
+
     def note_write(self, place: ResolvedTable) -> Table:
         """For a statement that adds rows, or may have."""
         table = self.edit_table(place)

@@ -215,6 +215,8 @@ class Overload(msgspec.Struct, frozen=True, omit_defaults=True):
     arity: tuple[int, int]
     # Set if it comes from the warehouse or a schema dump: the time from which it is taken to hold.
     fetched_since: int | None = None
+    # Set if the log showed it. It may have been replaced in a hole after that.
+    defined_at: int | None = None
 
 
 class Routine(msgspec.Struct, frozen=True, omit_defaults=True):

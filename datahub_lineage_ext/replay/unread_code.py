@@ -49,10 +49,17 @@ def note_unread_code(scope: Scope, detail: str, routine: str = "") -> None:
         scope.metastore.changes.unread_code[key] = UnreadCode(key, statement.time, detail, since or statement.time)
 
 
+def note_unknown_tables(scope: Scope, source: tuple[str, ...], destination: tuple[str, ...]) -> None:
+    """They came with a schema or database, and may have the name of any table that has left the destination."""
+    key, detail = f"into:{'.'.join(destination)}", f"whatever built {'.'.join(source)}"
+    scope.metastore.changes.unread_code[key] = UnreadCode(key, scope.statement.time, detail)
+
+
 def last_unread_code(state: NameState, by_key: Callable[[str], UnreadCode | None]) -> UnreadCode | None:
     """The last that may have changed the table of this name."""
-    table = state.name.table
-    keys = (f"name:{name_digest(table)}", f"table:{table.lower()}", *(f"user:{user}" for user in state.writers))
+    database, schema, table = state.name
+    keys = [f"name:{name_digest(table)}", f"table:{table.lower()}", *(f"user:{user}" for user in state.writers)]
+    keys += () if state.table else (f"into:{database}", f"into:{database}.{schema}")
     return max(filter(None, map(by_key, keys)), key=lambda code: code.time, default=None)
 
 

@@ -33,7 +33,7 @@ from datahub_lineage_ext.replay.state import Table
 from datahub_lineage_ext.replay.triggers import Triggers
 from datahub_lineage_ext.sql.bound import Relation
 from datahub_lineage_ext.sql.plan import Clear, Create, Events, Generate, Review, Write
-from datahub_lineage_ext.times import HOUR
+from datahub_lineage_ext.times import HOUR, earliest
 
 _MAY_NOT_HAVE_RUN = Signal("may_not_have_run")
 _MAY_HAVE_EXISTED = Signal("may_have_existed")
@@ -83,7 +83,7 @@ class TableWriter:
                     feeds=feeds, caveats=(NOT_LOADED,) if step.kind == "table" else lineage.caveats
                 )
         elif step.like:
-            model = scope.relation(scope.source(step.like))
+            model = scope.relation(scope.note_read(scope.source(step.like)))
             lineage = QueryLineage([], (NOT_LOADED,), model.columns, model.complete, model.fields)
         else:
             caveat = FROM_FILES if step.kind == "external_table" else NOT_LOADED
@@ -246,6 +246,8 @@ class TableWriter:
         self.parsed.append((place.name, feeds))
         if routines := self.scope.frame.routines:
             feeds = by_way_of(feeds, routines)
+        if ran := self._calls.defined_at:
+            lineage = lineage._replace(aliases=(*lineage.aliases, *ran), since=earliest((lineage.since, *ran.values())))
         for doubt in self._doubts:
             feeds = [with_signal(feed, doubt) for feed in feeds]
         for write in self.scope.statement.reported:

@@ -123,6 +123,35 @@ def test_rows_older_than_the_log_prove_nothing_and_are_no_blind_spot(nights):
     assert each.audit()["metrics"]["completeness"]["share"] == 0
 
 
+@pytest.mark.parametrize(
+    ("platform", "statements"),
+    [
+        ("snowflake", ["drop table a", "copy into @~ from a"]),
+        ("snowflake", ["drop table a", "create stream s on table a"]),
+        ("snowflake", ["drop table a", "create table c like a"]),
+        ("snowflake", ["drop table a", "create or replace schema work clone unknown"]),
+        ("snowflake", [FROM_B, "alter database dw swap with unknown"]),
+        ("postgres", [FROM_B, "alter schema work rename to old", "alter schema unknown rename to work"]),
+        ("databricks", ["drop table a", "undrop table with id 'abc'"]),
+        ("databricks", [FROM_B, "alter table t set location 's3://lake/a'"]),
+        ("databricks", ["create or replace table t as select x from delta.`s3://lake/a`"]),
+    ],
+)
+def test_a_table_or_its_rows_may_come_back_unnamed(nights, platform, statements):
+    each = nights(platform)
+    each.ingest(1.5, each.rows({0: statements}))
+    assert each.verdict()[:2] == ([], [])
+
+
+@pytest.mark.parametrize(("defined_again", "pruned"), [(False, []), (True, ["stale.superseded"])])
+def test_a_procedure_may_have_been_replaced_in_a_hole(nights, defined_again, pruned):
+    each = nights("postgres")
+    define = "create or replace procedure p() language sql as $$ truncate t; insert into t select x from b $$"
+    log = {1: [define], 31: [define] * defined_again + ["call p()"]}
+    each.ingest(35, each.rows(log, busy=[*range(14), *range(30, 35)]))
+    assert each.verdict()[1] == pruned
+
+
 @pytest.mark.parametrize("use", ["select * from a", "insert into a select x from b", "insert into u select x from a"])
 def test_a_later_read_or_write_refutes_a_drop(nights, use):
     each = nights()

@@ -234,6 +234,7 @@ class Overload(_Record, frozen=True):
     kind: Literal["procedure", "function", "task", "rule"]
     arity: tuple[int, int]
     fetched_since: int | None = None
+    defined_at: int | None = None
 
 
 class Routine(_Record, frozen=True):

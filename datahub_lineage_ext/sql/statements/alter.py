@@ -18,6 +18,7 @@ from datahub_lineage_ext.sql.plan import (
     Other,
     Refresh,
     Rename,
+    Review,
     Step,
     Swap,
     Undrop,
@@ -36,7 +37,7 @@ from datahub_lineage_ext.sql.statements.objects import (
     written_name,
 )
 from datahub_lineage_ext.sql.statements.session import alter_session, default_search_path
-from datahub_lineage_ext.sql.statements.transfer import stage_url
+from datahub_lineage_ext.sql.statements.transfer import load_from, locations, stage_url
 from datahub_lineage_ext.sql.text.cursor import Cursor
 from datahub_lineage_ext.sql.text.outline import Sql
 
@@ -99,6 +100,8 @@ def alter(cursor: Cursor, bodies: Bodies) -> list[Step]:
 
 
 def _other_changes(action: Cursor, target: TableRef, bodies: Bodies) -> list[Step]:
+    if action.accept("set", "location"):
+        return [load_from(target, locations(action))]
     if action.accept("inherit"):
         return [Attach(target, TableRef(action.name()), "inherit")]
     if action.accept("no", "inherit"):
@@ -109,8 +112,10 @@ def _other_changes(action: Cursor, target: TableRef, bodies: Bodies) -> list[Ste
 def drop(cursor: Cursor, _: Bodies) -> list[Step]:
     restoring = cursor.take() == "undrop"
     subject = read_subject(cursor)
-    if subject.noun == "other" or cursor.token == "id" or (restoring and subject.parts[0].isdecimal()):
+    if subject.noun == "other":
         return [Other(ddl=True)]
+    if cursor.token == "id" or (restoring and subject.parts[0].isdecimal()):
+        return [Review("unsupported", "It names a table by its id.")]
     names = [subject.parts, *_more_names(cursor)]
     if subject.noun in ("schema", "database"):
         return [ChangeContainer(_container(subject), "undrop" if restoring else "drop", name) for name in names]

@@ -52,7 +52,7 @@ def copy(cursor: Cursor, bodies: Bodies) -> list[Step]:
         cursor = cursor.group()
         cursor.seek("from")
         cursor.take()
-    return [_load(target, locations(cursor))]
+    return [load_from(target, locations(cursor))]
 
 
 def pipe(cursor: Cursor, bodies: Bodies) -> list[Step]:
@@ -101,7 +101,7 @@ def load(cursor: Cursor, _: Bodies) -> list[Step]:
     partial |= cursor.seek("partitions", "files") == "partitions"
     if cursor.seek("files") and cursor.take():
         sources = _option(cursor.group(), "uris")
-    write = _load(target, sources, overwrite=overwrite and not partial)
+    write = load_from(target, sources, overwrite=overwrite and not partial)
     return [Create(target, temporary=True, if_not_exists=True), write] if temporary else [write]
 
 
@@ -110,7 +110,7 @@ def _option(options: Cursor, name: str) -> list[TableRef]:
     return locations(options) if options.accept(name, "=") else []
 
 
-def _load(target: TableRef, sources: list[TableRef], *, overwrite: bool = False) -> Write:
+def load_from(target: TableRef, sources: list[TableRef], *, overwrite: bool = False) -> Write:
     return Write(target, plan_load(*sources) if sources else None, overwrite)
 
 

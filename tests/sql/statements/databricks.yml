@@ -22,7 +22,6 @@ without lineage:
   - set tag on table t a = b
   - set
   - set -v
-  - undrop table with id 'abc'
   - truncate table t partition (x = 1)
   - sync schema c.s from hive_metastore.s
   - drop temporary variable v

@@ -4,7 +4,6 @@ without lineage:
   - alter table t alter column x encode zstd
   - alter table t alter encode auto
   - alter table s.e add if not exists partition (d = '1') location 's3://b/p/d=1'
-  - alter table s.e set location 's3://b/q/'
   - alter table t row level security on
   - alter table t owner to u
   - alter datashare s add table t

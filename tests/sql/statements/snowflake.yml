@@ -47,7 +47,6 @@ without lineage:
   - alter session set query_tag = 'a', timezone = 'UTC'
   - drop database role r
   - drop function f(int)
-  - undrop table identifier(408578)
   - undrop tag x
   - copy into t from @st validation_mode = return_errors
   - copy files into @a from @b
