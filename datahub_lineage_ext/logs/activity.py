@@ -72,7 +72,8 @@ class Reading:
     stretches: list[BadStretch] = field(default_factory=list)
     readable: int = 0
     bad: int = 0
-    _previous: int | None = None
+    # Of the readable row that came last in the file.
+    last_row_time: int | None = None
     _readable_at_last_bad: int = 0
     # The directions in which the rows' times have jumped by more than an hour.
     _jumps: set[bool] = field(default_factory=set)
@@ -115,11 +116,11 @@ class Reading:
         self._follow(time)
 
     def _follow(self, time: int) -> None:
-        if self._previous is not None and abs(time - self._previous) > HOUR:
-            self._jumps.add(time > self._previous)
+        if self.last_row_time is not None and abs(time - self.last_row_time) > HOUR:
+            self._jumps.add(time > self.last_row_time)
         if self.bad and self.readable == self._readable_at_last_bad:
             self.stretches[-1].after = time
-        self._previous = time
+        self.last_row_time = time
         self.readable += 1
 
     def add_bad(self, text: str | None = None) -> None:
@@ -130,7 +131,7 @@ class Reading:
         between = self.readable - self._readable_at_last_bad
         stretch = self.stretches[-1] if self.stretches else None
         if not stretch or between > _MOST_BETWEEN or stretch.readable + between > stretch.bad:
-            stretch, between = BadStretch(self._previous), 0
+            stretch, between = BadStretch(self.last_row_time), 0
             self.stretches.append(stretch)
         stretch.after, stretch.bad, stretch.readable = None, stretch.bad + 1, stretch.readable + between
         if stretch.words is not None:

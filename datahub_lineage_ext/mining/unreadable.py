@@ -42,7 +42,9 @@ def _records(reading: Reading, newest: int) -> Iterator[UnreadableRows]:
         stretches = [BadStretch(first, last + (not reading.window), reading.bad, reading.readable, words)]
     for stretch in stretches:
         before = first - bool(reading.extent) if stretch.before is None else stretch.before
-        start, end = sorted((before, before if stretch.after is None else stretch.after))
+        start, end = sorted((before, stretch.after or reading.last_row_time or before))
+        # It may go on after the last readable row.
+        end += stretch.after is None
         is_hole = reading.is_mostly_bad if reading.window else stretch.is_hole
         if stretch.words != frozenset() or (is_hole and (reading.window or stretch.bad > _MOST_HARMLESS)):
             yield UnreadableRows(
