@@ -16,9 +16,12 @@ States = dict[TableName, NameState]
 
 
 def apply_reads(states: States, last_reads: Mapping[TableName, int]) -> None:
-    """A SELECT that succeeded after a drop shows that the name came back."""
-    for name, time in last_reads.items():
-        if (state := states.get(name)) and state.table is None and state.removals[-1].time < time:
+    """A SELECT that succeeded after a drop shows that the name came back, or that another case of it was dropped."""
+    dropped_at = {str(name).lower(): state.removals[-1].time for name, state in states.items() if state.table is None}
+    for name, time in last_reads.items() if dropped_at else ():
+        if name not in states and dropped_at.get(str(name).lower(), time) < time:
+            states[name] = NameState(name, Table())
+        elif (state := states.get(name)) and state.table is None and state.removals[-1].time < time:
             state.table = Table()
 
 

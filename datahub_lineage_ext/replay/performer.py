@@ -160,6 +160,8 @@ class Performer:
         elif isinstance(step, steps.SearchPath):
             in_effect = not step.local or scope.session.pending is not None
             scope.session.search_path = step.path if in_effect else scope.session.search_path
+        elif isinstance(step, steps.OverwriteMode):
+            scope.session.dynamic_overwrite = True
         elif isinstance(step, steps.ChangeContainer) and not action.conditional:
             change_container(writer, step)
         elif kind in _REMOVALS and not action.conditional:

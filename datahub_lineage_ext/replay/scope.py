@@ -229,8 +229,8 @@ class Scope:
 
     def _schema_on_path(self, entry: tuple[str, ...]) -> tuple[str, ...] | None:
         word = entry[0].lower() if entry else ""
-        if word == "$current":
-            if not self.schema:
+        if word in ("$current", "$unknown"):
+            if not self.schema or word == "$unknown":
                 raise NoContextError
             return (self.schema,)
         if word == "$public":

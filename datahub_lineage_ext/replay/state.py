@@ -204,6 +204,8 @@ class Session(msgspec.Struct, omit_defaults=True):
     savepoints: list[tuple[str, int]] = []
     aborted: bool = False
     autocommit: bool = True
+    # INSERT OVERWRITE may replace only the partitions that get rows.
+    dynamic_overwrite: bool = False
 
 
 class Overload(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -103,6 +103,8 @@ class TableWriter:
         if place is None:
             return
         bound = self.binder.bind(step.body, self._writable(place)) if step.body else QueryLineage([], ())
+        if scope.session.dynamic_overwrite:
+            step = replace(step, overwrite=False)
         if step.restores:
             step, bound = replace(step, overwrite=True), self.binder.copy_of(place, "TRANSFORMED", earlier=True)
         if (step.from_client and all(feed.source == place.name for feed in bound.feeds)) or not step.body:

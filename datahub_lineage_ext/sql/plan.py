@@ -192,7 +192,7 @@ class UseContext(BaseStep, frozen=True):
 
 
 class SearchPath(BaseStep, frozen=True):
-    """Each entry is a schema name's parts; `$user`, `$current` and `$public` stay as they are. None resets."""
+    """Each entry is a schema name's parts, `$user`, `$current`, `$public` or `$unknown`. None resets."""
 
     path: tuple[tuple[str, ...], ...] | None
     local: bool = False
@@ -204,6 +204,10 @@ class DefaultSearchPath(BaseStep, frozen=True):
     role: str
     database: str
     path: tuple[tuple[str, ...], ...] | None
+
+
+class OverwriteMode(BaseStep, frozen=True):
+    """Spark's `partitionOverwriteMode`. Its value is masked, so it is taken to be dynamic."""
 
 
 class Transaction(BaseStep, frozen=True):
@@ -262,6 +266,7 @@ Step = (
     | Generate
     | Attach
     | DefaultSearchPath
+    | OverwriteMode
     | Review
     | Conditional
 )
@@ -277,6 +282,7 @@ NAMES_NO_TARGET = (
     | Define
     | ChangeTrigger
     | DefaultSearchPath
+    | OverwriteMode
     | UseContext
     | SearchPath
     | Transaction

@@ -127,6 +127,9 @@ def test_rows_older_than_the_log_prove_nothing_and_are_no_blind_spot(nights):
     ("platform", "statements"),
     [
         ("snowflake", ["drop table a", "copy into @~ from a"]),
+        ("snowflake", ['drop table if exists "a"', "select x from a"]),
+        ("postgres", [FROM_A, "select set_config('search_path', $1, false)", FROM_B]),
+        ("databricks", [FROM_A, "set spark.sql.sources.partitionOverwriteMode=dynamic", "insert overwrite t table b"]),
         ("snowflake", ["drop table a", "create stream s on table a"]),
         ("snowflake", ["drop table a", "create table c like a"]),
         ("snowflake", ["drop table a", "create or replace schema work clone unknown"]),

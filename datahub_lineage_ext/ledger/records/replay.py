@@ -226,6 +226,7 @@ class Session(_Record, frozen=True):
     savepoints: list[tuple[str, int]] = []
     aborted: bool = False
     autocommit: bool = True
+    dynamic_overwrite: bool = False
 
 
 class Overload(_Record, frozen=True):

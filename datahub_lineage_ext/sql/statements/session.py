@@ -7,6 +7,7 @@ from datahub_lineage_ext.sql.plan import (
     ChangeContainer,
     DefaultSearchPath,
     Other,
+    OverwriteMode,
     Review,
     SearchPath,
     Step,
@@ -54,7 +55,7 @@ def set_(cursor: Cursor, _: Bodies) -> list[Step]:
     if cursor.warehouse.ddl.database_means_schema and cursor.peek() not in ("=", ".") and cursor.accept("catalog"):
         return _context(cursor, is_database=True)
     if not cursor.warehouse.sessions.has_search_path:
-        return [Other()]
+        return [OverwriteMode() if cursor.seek("partitionoverwritemode") else Other()]
     local = cursor.one_of(("session", "local")) == "local"
     if not cursor.one_of(("search_path", "schema")):
         return [Other()]
@@ -106,7 +107,7 @@ def set_config(cursor: Cursor) -> list[Step]:
         if setting.token == STRING and setting.string().lower() == "search_path":
             path = value.string() if value.token == STRING else None
             if path is None or value.token:
-                return [SearchPath((("",),)), _COMPUTED]
+                return [SearchPath((("$unknown",),)), _COMPUTED]
             steps.append(SearchPath(tuple(_schemas(cursor_on(path, cursor.platform))), local.token == "true"))
     return steps
 
