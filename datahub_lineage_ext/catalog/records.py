@@ -4,8 +4,6 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from msgspec import Raw
-
 from datahub_lineage_ext.errors import LineageError
 
 Json = dict[str, Any]
@@ -48,8 +46,11 @@ class Catalog(Protocol):
         """A fresh read of those among `urns`, of any types, that exist."""
 
     def checksums(self, urns: Iterable[str], aspects: Sequence[str]) -> dict[str, dict[str, bytes]]:
-        """The same read, without decoding: by URN and aspect, a checksum that changes whenever the value does."""
+        """The same read, but by URN and aspect only a checksum, which changes whenever the value does."""
+
+    def expected_checksum(self, aspect: str, body: bytes, *, is_patch: bool) -> bytes:
+        """What `checksums` should give once this is the only write to the aspect."""
 
 
-def checksum(value: bytes | Raw) -> bytes:
+def checksum(value: bytes) -> bytes:
     return hashlib.sha256(value).digest()

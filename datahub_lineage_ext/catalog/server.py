@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -41,6 +42,12 @@ class _Aspect(msgspec.Struct):
 
 
 _decode_aspect = msgspec.json.Decoder(_Aspect).decode
+_decode_rounded = msgspec.json.Decoder(float_hook=lru_cache(maxsize=4096)(lambda text: round(float(text), 6))).decode
+
+
+def _checksum(value: bytes | msgspec.Raw) -> bytes:
+    """The server gives an object's fields in an order of its own, and keeps a score in 32 bits."""
+    return checksum(msgspec.json.encode(_decode_rounded(value or b"{}"), order="deterministic"))
 
 
 def server_version(server: DataHubGraph) -> tuple[int, ...] | None:
@@ -117,12 +124,15 @@ class ServerCatalog:
     def checksums(self, urns: Iterable[str], aspects: Sequence[str]) -> dict[str, dict[str, bytes]]:
         return {
             msgspec.json.decode(entity["urn"]): {
-                name: checksum(_decode_aspect(entity[name]).value) for name in aspects if name in entity
+                name: _checksum(_decode_aspect(entity[name]).value) for name in aspects if name in entity
             }
             for page in self._read(urns, aspects, list[dict[str, msgspec.Raw]])
             for entity in page
             if len(entity) > 1
         }
+
+    def expected_checksum(self, aspect: str, body: bytes, *, is_patch: bool) -> bytes:
+        return b"" if is_patch else _checksum(body)
 
     def _read(self, urns: Iterable[str], aspects: Sequence[str], form: Any) -> Iterator[list[Json]]:
         """The entities in batches, each decoded as `form`."""

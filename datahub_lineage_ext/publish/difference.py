@@ -50,6 +50,8 @@ class LineageDifference:
         }
         # Set by `additions`: nothing is missing, and nothing of ours is there that we might retract later.
         self.is_empty = False
+        # Also set by it: the change lacks something that is wanted.
+        self.is_trimmed = False
 
     def additions(self) -> LineageChange:
         """Its only removals are of column edges that it writes again in another form, or that no longer fit."""
@@ -71,6 +73,7 @@ class LineageDifference:
         edges, columns = len(change.add_edges), len(change.add_columns)
         self.is_empty = not (edges or columns or self._spare_columns or self.our_edges.keys() - self._target.wanted)
         if (edges or columns) and (cause := self._trim(change)):
+            self.is_trimmed = True
             title = "Lineage left out" if len(change.add_edges) < edges else "Column lineage left out"
             self._request.warn(title, f"{self._target.urn}: {cause}.")
         updated = sum(entry["dataset"] in self._edges for entry in change.add_edges)

@@ -12,7 +12,7 @@ from datahub_lineage_ext.ledger.records.publishing import FIRST_PUBLISHED, PUBLI
 from datahub_lineage_ext.progress import with_progress
 from datahub_lineage_ext.publish import datasets, tags
 from datahub_lineage_ext.publish.difference import LineageDifference, Retractions
-from datahub_lineage_ext.publish.edges import LineageChange, lineage_proposal
+from datahub_lineage_ext.publish.edges import LINEAGE, LineageChange, lineage_proposal
 from datahub_lineage_ext.publish.new_datasets import NewDatasets
 from datahub_lineage_ext.publish.proposals import Proposal, set_removed
 from datahub_lineage_ext.publish.published import NOTHING_PUBLISHED, note_withheld
@@ -46,10 +46,18 @@ class _DatasetUpdate:
     queries: dict[str, WantedQuery]
     deleting: bool
     stored_queries: dict[str, Record] = field(default_factory=dict)
+    next_published: Published = NOTHING_PUBLISHED
 
     @property
     def losses(self) -> int:
         return len(self.retractions) or int(self.deleting)
+
+    @property
+    def is_first_write(self) -> bool:
+        """All that it sends is a new aspect, and nothing is left to do once that has arrived."""
+        aspects = self.record.aspects
+        is_new = self.published == NOTHING_PUBLISHED and not self.stored_queries and LINEAGE not in aspects
+        return is_new and self.writable and not (self.ours and aspects) and not self.difference.is_trimmed
 
 
 def publish_lineage(request: PublishRequest, unchanged: UnchangedTables | None = None) -> Iterator[MetadataWorkUnit]:
@@ -72,8 +80,6 @@ class _Publisher:
         self._new_datasets = NewDatasets(request)
         self._tags_in_use: set[str] = set()
         self._queries_in_use: set[str] = set()
-        # The tables that were compared, and needed no change.
-        self._quiet: list[Target] = []
 
     def proposals(self) -> Iterator[Proposal]:
         request = self._request
@@ -100,8 +106,7 @@ class _Publisher:
         may_exist = not self._first_run or published > 0
         yield from repair_old_queries(request, self._published, self._queries_in_use, may_exist=may_exist)
         self._new_datasets.warn()
-        # Without that privilege, a query that is missing gives no proposal either.
-        self._unchanged.remember(idle, () if "query" in request.privileges.denied else self._quiet)
+        self._unchanged.remember(idle)
         if self._first_run:
             request.ledger.store(FIRST_PUBLISHED).put({request.namespace.key: request.now})
 
@@ -124,8 +129,9 @@ class _Publisher:
             plan.stored_queries = {
                 urn: stored[urn] for urn in (*plan.queries, *plan.published.queries) if urn in stored
             }
-            if (published := _next_published(plan)) != plan.published:
-                changed[plan.target.urn] = published
+            plan.next_published = _next_published(plan)
+            if plan.next_published != plan.published:
+                changed[plan.target.urn] = plan.next_published
         if changed:
             with self._request.ledger.transaction():
                 self._store.put({urn: new for urn, new in changed.items() if new != NOTHING_PUBLISHED})
@@ -215,7 +221,9 @@ class _Publisher:
         for plan in plans:
             yield from (changes := list(self._changes(plan, statements)))
             if not changes and plan.writable and plan.difference.is_empty and not plan.published.review_tag:
-                self._quiet.append(plan.target)
+                self._unchanged.note_quiet(plan.target)
+            elif changes and plan.is_first_write:
+                self._unchanged.note_first_write(plan.target, plan.next_published, changes)
 
     def _changes(self, plan: _DatasetUpdate, statements: dict[str, str]) -> Iterator[Proposal]:
         if plan.ours:

@@ -2,10 +2,11 @@
 
 For each such table the ledger keeps one checksum of its state, its sources, the settings, the code, and what DataHub
 holds for it. Every run reads DataHub's part afresh, so an edge that was wiped is still put back at once.
+For a table's first lineage, DataHub's part is what it will hold if every write arrives.
 """
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from functools import cached_property
 from itertools import islice
 
@@ -22,6 +23,8 @@ from datahub_lineage_ext.ledger.records.publishing import PRUNED_EDGES, PUBLISHE
 from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.publish import datasets
+from datahub_lineage_ext.publish.proposals import Proposal
+from datahub_lineage_ext.publish.published import NOTHING_PUBLISHED
 from datahub_lineage_ext.publish.queries import QUERY_ASPECTS, wanted_queries
 from datahub_lineage_ext.publish.request import PublishRequest
 from datahub_lineage_ext.publish.wanted import Target
@@ -31,6 +34,9 @@ from datahub_lineage_ext.traversal import walk
 
 # A table with more sources than this, those behind dropped tables included, is always compared.
 _MOST_SOURCES = 200
+
+# By URN and aspect.
+_Checksums = dict[str, dict[str, bytes]]
 
 _encode = msgspec.msgpack.Encoder().encode
 _encode_sorted = msgspec.msgpack.Encoder(order="deterministic").encode
@@ -49,6 +55,12 @@ class UnchangedTables:
         self._sources: dict[str, list[TableName]] = {}
         self._inputs: dict[str, bytes] = {}
         self._outdated: set[str] = set()
+        self._quiet: list[Target] = []
+        # The tables that got their first lineage, and what the ledger now says was published for each.
+        self._first_writes: list[Target] = []
+        self._first_published: dict[str, Published] = {}
+        # What DataHub held for the tables that may get theirs, with those writes on top.
+        self._expected: _Checksums = {}
         self.skipped: dict[str, Unchanged] = {}
 
     @cached_property
@@ -58,8 +70,6 @@ class UnchangedTables:
 
     def find(self, states: States, catalogs: Mapping[str, CatalogTables]) -> set[TableName]:
         """The tables to skip. `catalogs` has the tables of every log on the ledger."""
-        if not self.published:
-            return set()
         self._states = states
         # The schemas that replay read may be older than the checksums.
         self._request.tables.forget_schemas()
@@ -71,17 +81,46 @@ class UnchangedTables:
         checksums = self._checksums({urn: each.fingerprints for urn, each in stored.items() if urn in self._names})
         self.skipped = {urn: stored[urn] for urn, checksum in checksums.items() if checksum == stored[urn].checksum}
         self._outdated = stored.keys() - self.skipped.keys()
+        unpublished = self._names.keys() - self.published.keys() - self.skipped.keys()
+        self._expected = self._read_catalog(
+            {urn: NOTHING_PUBLISHED for urn in sorted(unpublished) if self._is_fed(urn)}
+        )
         return {self._names[urn] for urn in self.skipped}
 
-    def remember(self, idle: Iterable[Target], compared: Iterable[Target]) -> None:
-        """The `idle` ones have nothing to publish, and the `compared` ones needed no change."""
-        quiet = [*idle, *(target for target in compared if target.urn in self.published)]
-        targets = {target.urn: target for target in quiet if target.urn in self._names}
+    def note_quiet(self, target: Target) -> None:
+        """It was compared, and needed no change."""
+        if target.urn in self.published:
+            self._quiet.append(target)
+
+    def note_first_write(self, target: Target, published: Published, changes: Iterable[Proposal]) -> None:
+        if not (target.wanted and self._is_fed(target.urn)):
+            return
+        # As the next comparison would count them.
+        target.counts["edges_unchanged"] = len(target.wanted)
+        self._first_writes.append(target)
+        self._first_published[target.urn] = published
+        for change in changes:
+            assert change.entityUrn and change.aspectName and change.aspect
+            self._expected.setdefault(change.entityUrn, {})[change.aspectName] = (
+                self._request.catalog.expected_checksum(
+                    change.aspectName, change.aspect.value, is_patch=change.changeType == "PATCH"
+                )
+            )
+
+    def remember(self, idle: Iterable[Target]) -> None:
+        """The `idle` ones have nothing to publish."""
+        # Without that privilege, a query that is missing gives no proposal either.
+        if "query" in self._request.privileges.denied:
+            self._quiet, self._first_writes, self._first_published = [], [], {}
+        targets = {target.urn: target for target in (*idle, *self._quiet) if target.urn in self._names}
         # If DataHub changed during the run, we cannot tell which state was compared.
         steady = [urn for urn, inputs in self._read_inputs(targets).items() if inputs == self._inputs[urn]]
+        first = self._first_published
+        self._inputs |= self._inputs_of(first, first, self._expected, created=first)
+        targets |= {target.urn: target for target in self._first_writes}
         fingerprints = {
             urn: tuple(query.fingerprint for query in wanted_queries(targets[urn]).values())
-            for urn in self._with_known_sources(steady)
+            for urn in self._with_known_sources([*steady, *first])
         }
         records = {
             urn: Unchanged(checksum, fingerprints[urn], dict(targets[urn].counts), tuple(targets[urn].tags))
@@ -119,6 +158,9 @@ class UnchangedTables:
         is_renamed = any(removal.to for state in gone for removal in state.removals)
         return None if is_renamed or len(sources) > _MOST_SOURCES else sources
 
+    def _is_fed(self, urn: str) -> bool:
+        return len(self._sources.get(urn, ())) > 1
+
     def _with_known_sources(self, urns: list[str]) -> Iterable[str]:
         """Works their lineage out again, to be sure that it looks at no name which the checksum leaves out."""
         states = [self._states[self._names[urn]] for urn in urns]
@@ -136,23 +178,33 @@ class UnchangedTables:
                 yield urn
 
     def _read_inputs(self, urns: Collection[str]) -> dict[str, bytes]:
-        request, tables = self._request, self._request.tables
         published = {urn: self.published[urn] for urn in urns if urn in self.published}
-        stored = request.catalog.checksums(published, datasets.ASPECTS_OF_OURS)
-        queries = request.catalog.checksums((urn for each in published.values() for urn in each.queries), QUERY_ASPECTS)
+        return self._inputs_of(urns, published, self._read_catalog(published))
+
+    def _read_catalog(self, published: Mapping[str, Published]) -> _Checksums:
+        catalog, tables = self._request.catalog, self._request.tables
+        held = catalog.checksums(published, datasets.ASPECTS_OF_OURS)
+        held |= catalog.checksums((urn for each in published.values() for urn in each.queries), QUERY_ASPECTS)
         # A source's schema decides how its columns are spelled.
         read = {tables.urn(source) for urn in published for source in self._sources[urn]}
-        schemas = stored | request.catalog.checksums(sorted(read - published.keys()), [datasets.SCHEMA])
-        sources = {name: self._as_source(name) for name in {name for urn in urns for name in self._sources[urn]}}
+        return held | catalog.checksums(sorted(read - published.keys()), [datasets.SCHEMA])
+
+    def _inputs_of(
+        self, urns: Collection[str], published: Mapping[str, Published], held: _Checksums, created: Container[str] = ()
+    ) -> dict[str, bytes]:
+        request, tables = self._request, self._request.tables
+        sources = {
+            name: self._as_source(name, created) for name in {name for urn in urns for name in self._sources[urn]}
+        }
         settings = [package_version(), request.config.model_dump(), request.min_confidence, request.on_server]
         shared = _encode_sorted([*settings, request.redact is None])
         inputs = {}
         for urn in urns:
             parts = [shared, self._own_state(self._names[urn]), *map(sources.__getitem__, self._sources[urn])]
             if sent := published.get(urn):
-                spelling = [schemas.get(tables.urn(name), {}).get(datasets.SCHEMA) for name in self._sources[urn]]
-                held = {query: queries.get(query) for query in sent.queries}
-                parts.append(_encode_sorted([sent, stored.get(urn), held, spelling]))
+                spelling = [held.get(tables.urn(name), {}).get(datasets.SCHEMA) for name in self._sources[urn]]
+                queries = {query: held.get(query) for query in sent.queries}
+                parts.append(_encode_sorted([sent, held.get(urn), queries, spelling]))
             inputs[urn] = hashlib.sha256(_encode(parts)).digest()
         return inputs
 
@@ -162,11 +214,12 @@ class UnchangedTables:
         table = state.table and replace(state.table, columns_at=state.table.columns_at and 1)
         return _encode(replace(state, table=table))
 
-    def _as_source(self, name: TableName) -> bytes:
+    def _as_source(self, name: TableName, created: Container[str]) -> bytes:
         """All that a reader's lineage takes from it. Being loaded again is no change."""
         state = self._states.get(name)
         moves = {} if state is None else state.table and state.table.column_moves
-        return _encode([name, moves, self._request.tables.naming_of(name)])
+        urn, exists, lower = self._request.tables.naming_of(name)
+        return _encode([name, moves, urn, exists or urn in created, lower])
 
     def _checksums(self, fingerprints: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
         """Adds the SQL that each table's queries show."""

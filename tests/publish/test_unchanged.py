@@ -84,6 +84,16 @@ def test_each_change_to_an_unchanged_table_is_noticed_by_the_next_run(nights):
         assert expected in nights.run()
 
 
+@pytest.mark.parametrize("lost", [None, "upstreamLineage", "schemaMetadata", "globalTags", "queryProperties"])
+def test_first_lineage_needs_no_second_comparison_unless_a_write_was_lost(nights, monkeypatch, lost):
+    with monkeypatch.context() as patched:
+        publish = source.publish_lineage
+        patched.setattr(source, "publish_lineage", lambda *a: (u for u in publish(*a) if u.metadata.aspectName != lost))
+        nights.estate.log("create table t as select x, y from a", "create table u as select x from t").ingest()
+    sent = nights.run()
+    assert ({aspect for _, aspect in sent}, nights.skipped) == (({lost}, 1) if lost else (set(), 3))
+
+
 def test_a_random_history(nights):
     rng, estate, skipped = random.Random(str(bool(nights.hub))), nights.estate, 0
     rows, readers = random_rows(rng, 400), []
