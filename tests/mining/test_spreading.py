@@ -22,7 +22,11 @@ from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.config import parse_config
 from datahub_lineage_ext.ledger.database import open_ledger
 from datahub_lineage_ext.logs.files import parts
+from datahub_lineage_ext.logs.files.config import FileLogConfig
+from datahub_lineage_ext.logs.files.reader import FileReader
 from datahub_lineage_ext.logs.open import open_reader
+from datahub_lineage_ext.logs.reader import ReadContext
+from datahub_lineage_ext.logs.spreading import Spreading
 from datahub_lineage_ext.mining import intake, workers
 from datahub_lineage_ext.mining.run import Mining
 from datahub_lineage_ext.times import to_millis
@@ -123,6 +127,43 @@ def test_any_workers_and_any_split_give_what_one_worker_gives(seed, tmp_path, mo
         (tmp_path / "log" / "2").write_bytes(content)
         many, one = mined(estate, "many.db", workers=rng.choice([2, 3])), mined(estate, "one.db")
         assert (many[:2], many[2] ^ one[2]) == (one[:2], set())
+
+
+def untidy_csv(rng, rows, damage):
+    """In one of the three ways of quoting, with line ends and quotes inside the cells."""
+    texts = [row["query"] + rng.choice(["", '\n-- 5" disk,\n', "\r\n\n", " -- \\", ' -- "a", "b"']) for row in rows]
+    quoted = rng.choice(
+        [
+            lambda text: '"' + text.replace('"', '""') + '"',
+            lambda text: '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"',
+            lambda text: re.sub(r"[,\n\\]", r"\\\g<0>", text.replace("\r", "")),
+        ]
+    )
+    lines = [f"{row['query_id']},{quoted(text)},{row['timestamp']}" for row, text in zip(rows, texts, strict=True)]
+    for line in damage:
+        lines.insert(rng.randrange(1, len(lines)), line)
+    return rng.choice(["\n", "\r\n"]).join(["query_id,query,timestamp", *lines, ""]).encode()
+
+
+@pytest.mark.parametrize("seed", range(4 * SEEDS))
+def test_the_parts_of_a_csv_give_the_rows_of_the_whole(seed, tmp_path, monkeypatch):
+    rng, tasks = random.Random(seed), []
+    faults = ['1,"never closed', '1,5" disk,', "1,2,3,4", "", "query_id,query,timestamp", "timestamp,query,query_id"]
+    damage = rng.choices(faults, k=seed % 3)
+    (tmp_path / "log.csv").write_bytes(untidy_csv(rng, random_rows(rng, 150), damage))
+    monkeypatch.setattr(parts, "PART_BYTES", rng.choice([200, 900, 3000]))
+
+    def read(spreading):
+        config = FileLogConfig(path=str(tmp_path / "log.csv"))
+        reader = FileReader(config, ReadContext("snowflake", NOW, spreading=spreading))
+        return list(reader.entries()), reader.cursor, reader.readings
+
+    def submit(task):
+        tasks.append(result := task())
+        return lambda: result
+
+    assert read(Spreading(submit, 2, list)) == read(None)
+    assert damage or (len(tasks) > 1 and all(tasks))
 
 
 def test_a_lost_worker_costs_only_its_part(tmp_path, monkeypatch):

@@ -37,6 +37,14 @@ class UnreadableFile(Exception):
     """No row of the file can be used. The message says why, and quotes no SQL."""
 
 
+class NeedsEarlierRows(Exception):
+    """A part of a file cannot be read on its own."""
+
+
+# Given whole lines and whether they start within a record, says whether they end within one.
+EndsInRecord = Callable[[bytes, bool], bool]
+
+
 class Span(NamedTuple):
     """Whole lines of a file."""
 
@@ -88,13 +96,17 @@ class FileText:
         except _READ_FAULTS as fault:
             self.damage = _describe(fault)
 
-    def spans(self, size: int) -> Iterator[Span]:
+    def spans(self, size: int, ends_in_record: EndsInRecord = lambda *_: False) -> Iterator[Span]:
         """Cuts a plain file after every `size` bytes or so. It counts lines as `lines` does."""
         start, line = self.stream.seek(0), 1
-        while block := self.stream.read(size):
+        while block := bytearray(self.stream.read(size)):
             block += self.stream.readline(LONGEST_ROW - size)
+            is_open = ends_in_record(bytes(block), False)
+            while is_open and (more := self.stream.readline(LONGEST_ROW - len(block))):
+                block += more
+                is_open = ends_in_record(more, True)
             if len(block) >= LONGEST_ROW:
-                raise UnreadableFile("a line is too long to tell where the next begins")
+                raise UnreadableFile("a record is too long to tell where the next begins")
             yield Span(start, len(block), line)
             start += len(block)
             line += block.count(b"\n") + (block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else 0)

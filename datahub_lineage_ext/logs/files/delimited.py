@@ -4,11 +4,12 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, product, takewhile
 
-from datahub_lineage_ext.logs.files.content import FileText, UnreadableFile
+from datahub_lineage_ext.logs.files.content import FileText, NeedsEarlierRows, Span, UnreadableFile
 from datahub_lineage_ext.logs.files.headers import Header, Headers, Record, RejectedRecord
-from datahub_lineage_ext.logs.files.splitting import STYLES, Splitter, Style, backslashes
+from datahub_lineage_ext.logs.files.splitting import STYLES, Splitter, Style, backslashes, ends_in_record
 
 _SEPARATORS = ",\t;|"
 _SAMPLE_RECORDS = 100
@@ -45,6 +46,32 @@ class _CsvDialect:
 
 
 def delimited_records(content: FileText, headers: Headers) -> Iterator[Record]:
+    dialect, alike = _dialect_of(content, headers)
+    if content.span:
+        return _rows(_records_of_part(content, content.span, dialect, bool(alike)), dialect, headers)
+    splitter = Splitter(content.lines(), dialect.separator, [dialect.style, *alike], len(dialect.header.keys))
+    # A record that a fault cut short is reported as that fault.
+    return _rows(takewhile(lambda record: record[1] is not None or not content.damage, splitter), dialect, headers)
+
+
+def delimited_spans(content: FileText, headers: Headers, size: int) -> Iterator[Span]:
+    """Parts that probably end where a record does. Reading one shows whether it did."""
+    return content.spans(size, partial(ends_in_record, _dialect_of(content, headers)[0].style))
+
+
+def _records_of_part(content: FileText, span: Span, dialect: _CsvDialect, may_change_style: bool) -> Iterator[_Split]:
+    """Gives up at whatever may change how later parts are read: a broken record, other quoting or another header."""
+    width, names = len(dialect.header.keys), set(dialect.names)
+    for line, cells in Splitter(content.lines(), dialect.separator, [dialect.style], width):
+        if cells is None or (may_change_style and len(cells) != width and any(cells)):
+            raise NeedsEarlierRows
+        if cells and cells[0] in names and set(header := _trimmed(cells, width)) == names and header != dialect.names:
+            raise NeedsEarlierRows
+        yield line + span.first_line - 1, cells
+
+
+def _dialect_of(content: FileText, headers: Headers) -> tuple[_CsvDialect, list[Style]]:
+    """Also gives the styles that fit the start of the file as well."""
     separators = [separator for separator in _SEPARATORS if separator == "," or separator in content.head]
     samples = {way: _sample(content.head, *way) for way in product(separators, STYLES)}
     readings = [reading for way, sample in samples.items() if (reading := _reading(*way, sample, headers))]
@@ -52,10 +79,7 @@ def delimited_records(content: FileText, headers: Headers) -> Iterator[Record]:
         raise UnreadableFile(content.damage or _diagnose(list(samples.values()), headers))
     best = max(readings, key=lambda reading: reading.fit)
     rivals = [each for each in readings if each is not best and each.separator == best.separator]
-    alike = [each.style for each in rivals if each.fit[:2] == best.fit[:2]]
-    splitter = Splitter(content.lines(), best.separator, [best.style, *alike], len(best.header.keys))
-    # A record that a fault cut short is reported as that fault.
-    return _rows(takewhile(lambda record: record[1] is not None or not content.damage, splitter), best, headers)
+    return best, [each.style for each in rivals if each.fit[:2] == best.fit[:2]]
 
 
 def _sample(head: str, separator: str, style: Style) -> _Sample:

@@ -30,8 +30,12 @@ def json_records(content: FileText, headers: Headers) -> Iterator[Record] | None
     return _rows(_lines(content), headers) if is_json_lines(content.head) else None
 
 
+def is_json_document(head: str) -> bool:
+    return bool(_ARRAY.match(head) or _INDENTED_OBJECT.match(head))
+
+
 def is_json_lines(head: str) -> bool:
-    if _ARRAY.match(head) or _INDENTED_OBJECT.match(head):
+    if is_json_document(head):
         return False
     lines = [line for line in head.split("\n", 20)[:20] if line.strip()]
     return bool(_OBJECT_LINE.match(head)) or sum(bool(_OBJECT_LINE.match(line)) for line in lines) * 2 >= len(lines)

@@ -14,9 +14,8 @@ from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.logs.activity import RecordedReading
 from datahub_lineage_ext.logs.entries import BadRow, LogEntry
 from datahub_lineage_ext.logs.files.config import FileLogConfig
-from datahub_lineage_ext.logs.files.content import Span, UnreadableFile
+from datahub_lineage_ext.logs.files.content import NeedsEarlierRows, Span, UnreadableFile
 from datahub_lineage_ext.logs.files.headers import Record
-from datahub_lineage_ext.logs.files.json_records import is_json_lines
 from datahub_lineage_ext.logs.files.last_row import LastRow
 from datahub_lineage_ext.logs.files.locate import LogFile, locate
 from datahub_lineage_ext.logs.files.progress import FileRead
@@ -34,10 +33,6 @@ _ROW_CHARACTERS = 300
 
 class FileNotSeen(Exception):
     """The file has gone or changed since it was listed, or this machine has another under its name."""
-
-
-class _NeedsEarlierRows(Exception):
-    pass
 
 
 @dataclass
@@ -107,7 +102,7 @@ class Part:
                 content.span = self.span
                 records = _independent(reader.records(content))
                 result.take(reader.entries(file, records, result.file, self.last_row), scan)
-        except (UnreadableFile, _NeedsEarlierRows):
+        except (UnreadableFile, NeedsEarlierRows):
             return None
         return None if content.damage or (result.file.follows_rows and reader.times.met_clock_change) else result
 
@@ -120,11 +115,11 @@ class Part:
 
 
 def spans_of(file: LogFile, reader: RowReader) -> Iterator[Span | None]:
-    """Only JSON Lines can be cut: in CSV, a line may start within a quoted cell. None stands for the whole file."""
+    """None stands for the whole file."""
     if file.size > PART_BYTES:
         with reader.open(file) as content:
-            if content.is_plain and is_json_lines(content.head):
-                yield from content.spans(PART_BYTES)
+            if spans := reader.spans(content, PART_BYTES):
+                yield from spans
                 return
     if file.size <= _LARGEST_WHOLE_FILE:
         yield None
@@ -133,9 +128,9 @@ def spans_of(file: LogFile, reader: RowReader) -> Iterator[Span | None]:
 def _independent(records: Iterable[Record]) -> Iterator[Record]:
     for record in records:
         if record[1] and not record[1].rows_are_independent:
-            raise _NeedsEarlierRows
+            raise NeedsEarlierRows
         yield record
 
 
 def _needs_earlier_rows() -> NoReturn:
-    raise _NeedsEarlierRows
+    raise NeedsEarlierRows

@@ -11,10 +11,10 @@ from datahub_lineage_ext.logs.activity import Reading
 from datahub_lineage_ext.logs.checks import check_entry, possible_times
 from datahub_lineage_ext.logs.entries import BadRow, LogEntry
 from datahub_lineage_ext.logs.files.config import FileLogConfig
-from datahub_lineage_ext.logs.files.content import FileText, UnreadableFile
-from datahub_lineage_ext.logs.files.delimited import delimited_records
+from datahub_lineage_ext.logs.files.content import FileText, Span, UnreadableFile
+from datahub_lineage_ext.logs.files.delimited import delimited_records, delimited_spans
 from datahub_lineage_ext.logs.files.headers import Headers, Record, RejectedRecord
-from datahub_lineage_ext.logs.files.json_records import json_records
+from datahub_lineage_ext.logs.files.json_records import is_json_document, is_json_lines, json_records
 from datahub_lineage_ext.logs.files.last_row import LastRow
 from datahub_lineage_ext.logs.files.layout import Layout
 from datahub_lineage_ext.logs.files.locate import LogFile
@@ -83,6 +83,12 @@ class RowReader:
                     for line, row in rows
                 )
         return json_records(content, self._headers) or delimited_records(content, self._headers)
+
+    def spans(self, content: FileText, size: int) -> Iterator[Span] | None:
+        """None if the file cannot be cut."""
+        if not content.is_plain or is_json_document(content.head):
+            return None
+        return content.spans(size) if is_json_lines(content.head) else delimited_spans(content, self._headers, size)
 
     def cells(self, file: LogFile) -> Iterator[Any]:
         with self.open(file) as content:

@@ -57,6 +57,15 @@ def _unescape(escape: re.Match[str]) -> str:
 STYLES: tuple[Style, ...] = (doubled_quotes, backslashes, escaped_quotes)
 
 
+def ends_in_record(style: Style, lines: bytes, starts_in_one: bool) -> bool:
+    """A quick guess, which a stray quote misleads."""
+    if style is backslashes:
+        return lines.endswith((b"\\\n", b"\\\r\n"))
+    if style is escaped_quotes:
+        lines = lines.replace(b"\\\\", b"").replace(b'\\"', b"")
+    return bool(lines.count(b'"') % 2) != starts_in_one
+
+
 class Splitter:
     """Gives each record with its first line's number; None stands for one that is not well formed.
 
