@@ -17,6 +17,9 @@ def printable(text: str) -> str:
 
 def printable_json(text: str) -> str:
     """The same JSON value. An encoder escapes only the control characters below the space."""
+    # Most reports are plain ASCII, and searching one takes longer than encoding it.
+    if text.isascii() and "\x7f" not in text:
+        return text
     return _CONTROL_CHARACTERS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -43,6 +43,12 @@ class Placements:
         names = {placed.environment for placed in self.of.values()}
         self._barred = {(one, other) for one in names for other in names if not self.may_flow(one, other)}
 
+    @property
+    def restricted(self) -> list[Node]:
+        """The nodes whose data may not flow everywhere."""
+        environments = {upstream for upstream, _ in self._barred}
+        return [node for node, placed in self.of.items() if placed.environment in environments]
+
     def bars(self, upstream: Node, downstream: Node) -> bool:
         return (self.of[upstream].environment, self.of[downstream].environment) in self._barred
 

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from itertools import pairwise, product
+from operator import attrgetter
 
 import msgspec
 
@@ -26,6 +27,7 @@ _DAYS_FOR_RHYTHM = 4
 _SPAN_FOR_RHYTHM = 13 * DAY + 12 * HOUR
 # A weekend or a holiday.
 GRACE = 2 * DAY
+_UPSTREAM_NUMBER = attrgetter("upstream.number")
 
 
 class Verification(msgspec.Struct, gc=False):
@@ -46,7 +48,7 @@ class Verification(msgspec.Struct, gc=False):
 def verify_edges(graph: LineageGraph, window: int) -> list[Verification]:
     """DataHub's table-level edges, by downstream and then by upstream."""
     verify = _Verifier(graph, window).verify
-    by_downstream = (sorted(node.incoming, key=lambda edge: edge.upstream.number) for node in graph.nodes.values())
+    by_downstream = (sorted(node.incoming, key=_UPSTREAM_NUMBER) for node in graph.nodes.values())
     return [verify(edge) for edges in by_downstream for edge in edges if edge.stored]
 
 
@@ -74,11 +76,13 @@ class _Verifier:
 
     def verify(self, edge: Edge) -> Verification:
         last, observed, watched = self._own_table(edge) if edge.joins_siblings else self._between_tables(edge)
-        read = tool_read(self._graph, edge)
-        if read_by := read.since(self._since):
-            last = max(last, read.by_asset if read_by == "asset" else read.by_tool)
-        # A tool whose queries the log shows would also show a read of this table.
-        watched |= edge.downstream.platform in self._tools and not self._watched.isdisjoint(edge.upstream.tables)
+        read_by = ""
+        if edge.downstream.platform in self._tools:
+            read = tool_read(self._graph, edge)
+            if read_by := read.since(self._since):
+                last = max(last, read.by_asset if read_by == "asset" else read.by_tool)
+            # A tool whose queries the log shows would also show a read of this table.
+            watched |= not self._watched.isdisjoint(edge.upstream.tables)
         gap = silence = 0
         if observed and self._now - last > GRACE and (gap := self._usual_gap(observed)):
             # A warehouse's log says nothing about an edge that only OpenLineage showed.
@@ -163,7 +167,7 @@ class _Verifier:
 
     def _usual_gap(self, seen: ObservedEdge) -> int:
         """The longest pause between its runs; 0 for what does not recur, and for a view, which need not."""
-        days = [time for time in seen.recent if time <= self._now]
+        days = [time for time in seen.recent if time <= self._now] if len(seen.recent) > 2 else []
         if len(days) < 3 or seen.type == "VIEW" or self._graph.nodes[seen.downstream].is_view:
             return 0
         if len(days) < _DAYS_FOR_RHYTHM and days[-1] - days[0] < _SPAN_FOR_RHYTHM:

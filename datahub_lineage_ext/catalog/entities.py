@@ -53,7 +53,8 @@ def read_entity(record: Record, parent_environments: dict[str, str]) -> Entity:
     entity = _identify(record, parent_environments)
     if record.removed:
         entity.removed, entity.removed_at = True, record.system.get("status", {}).get("lastObserved") or None
-    entity.labels = _labels(aspects)
+    if "globalTags" in aspects or "glossaryTerms" in aspects:
+        entity.labels = _labels(aspects)
     if "ownership" in aspects:
         entity.owners = tuple(dict.fromkeys(intern(owner["owner"]) for owner in record.entries("ownership", "owners")))
     if "domains" in aspects:

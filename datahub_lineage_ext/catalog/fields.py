@@ -1,6 +1,7 @@
 """One table's columns and fields as the catalog lists them."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from datahub_lineage_ext.catalog.records import Record
 from datahub_lineage_ext.catalog.urns import simple_path, top_level_columns
@@ -11,14 +12,23 @@ from datahub_lineage_ext.replay.sources import KnownColumns
 _NO_RECORDS = frozenset[str]()
 
 
-class TableFields(NamedTuple):
-    columns: KnownColumns
+@dataclass
+class TableFields:
+    # As the catalog spells them.
+    listed: KnownColumns
+    platform: str
     # Each of our paths, as it is and in lower case, to DataHub's.
     paths: dict[str, str]
     # The paths, in lower case, whose fields are listed.
     records: frozenset[str]
     # Whether the catalog has the names in lower case.
     lower: bool
+
+    @cached_property
+    def columns(self) -> KnownColumns:
+        """As the warehouse stores them. Replay needs these, and the audit seldom does."""
+        listed = self.listed
+        return listed._replace(names=unfold(listed.names, self.platform), fields=unfold(listed.fields, self.platform))
 
 
 def read_fields(record: Record, platform: str) -> TableFields | None:
@@ -37,7 +47,8 @@ def read_fields(record: Record, platform: str) -> TableFields | None:
     lowered = {name.lower(): path for name, path in paths.items()}
     is_lower = lowered.keys() == paths.keys()
     return TableFields(
-        KnownColumns(unfold(tuple(columns), platform), observed_at, unfold(fields, platform)),
+        KnownColumns(tuple(columns), observed_at, fields),
+        platform,
         paths if is_lower else lowered | paths,
         frozenset(record_of(path).lower() for path in fields) if fields else _NO_RECORDS,
         is_lower,

@@ -141,7 +141,7 @@ class FileCatalog:
             for record_name, value in union.items():
                 if name := _aspect_names().get(record_name.replace(_AVRO_PACKAGE, "com.linkedin.")):
                     self._end_patches(snapshot.urn, name)
-                    stored[name] = _server_form(value), system
+                    stored[name] = _server_form(_compact(value)), system
 
     def _apply_proposal(self, urn: str, change: _Change, system: bytes, place: tuple[int, Path]) -> None:
         name = sys.intern(change.aspect_name or "")
@@ -169,10 +169,10 @@ class FileCatalog:
             self._patch(urn, name, [_Patch(bytes(payload), system, place)])
         elif name in _TIME_SERIES:
             series = self._series.setdefault((urn, name), {})
-            series[_time_of(payload)] = _server_form(payload)
+            series[_time_of(payload)] = _server_form(_compact(payload))
             stored[name] = series[max(series)], system
         elif change.change_type != "CREATE" or name not in stored:
-            stored[name] = _server_form(payload), system
+            stored[name] = _server_form(_compact(payload)), system
 
     def _end_patches(self, urn: str, name: str) -> None:
         """Before any other kind of write to that aspect."""
@@ -237,8 +237,8 @@ def _compact(value: msgspec.Raw | bytes) -> bytes:
     return msgspec.json.format(value, indent=-1)
 
 
-def _server_form(value: msgspec.Raw | bytes) -> bytes:
-    data = _compact(value)
+def _server_form(data: bytes) -> bytes:
+    """Of compact JSON."""
     if not data.startswith(b"{"):
         raise ValueError("its aspect is not a JSON object")
     if b'":null' in data:

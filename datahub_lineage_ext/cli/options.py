@@ -57,8 +57,9 @@ def warn_of_missing_log(workspace: "Workspace") -> None:
 
 def json_text(value: Any) -> str:
     """A value that is no plain record, such as a node, gives its public fields through `to_dict`."""
-    encoded = msgspec.json.encode(value, enc_hook=lambda each: each.to_dict())
-    return printable_json(msgspec.json.format(encoded, indent=2).decode())
+    encode = msgspec.json.Encoder(enc_hook=lambda each: each.to_dict()).encode
+    # In one expression, so that no more than two copies of a large report are in memory.
+    return printable_json(msgspec.json.format(encode(value), indent=2).decode())
 
 
 def show(output_format: str, as_json: Any, lines: Iterable[str]) -> None:

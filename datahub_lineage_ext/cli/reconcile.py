@@ -97,6 +97,8 @@ def _audit(workspace: Workspace, policy: Policy, path: str | None, now: int | No
     del workspace.catalog
     return_free_memory()
     graph = workspace.audited_lineage(now)
+    # These hold the name and the columns of every table once more, and only the evidence needed them.
+    graph.evidence.catalogs.clear()
     result = reconcile(graph, policy, previous, workspace.config.namespace)
     result.run.policy_path = path
     result.agreement = measure_agreement(workspace.ledger, graph.evidence, graph.now)

@@ -64,8 +64,8 @@ class EvidenceBuilder:
             state = max(states, key=_recency)
             table = self._table(urn, state, facts)
             upstreams = self._upstreams(table, states)
-            table.last_read = max((facts.last_reads.get(other.name, 0) for other in states), default=0) or None
-            table.writes = tuple(writes for other in states for writes in other.writes)
+            table.last_read = max([facts.last_reads.get(other.name, 0) for other in states]) or None
+            table.writes = tuple([writes for other in states for writes in other.writes])
             table.former_upstreams = self._former_upstreams(state, upstreams)
             add_table(evidence, table)
             for upstream_urn, upstream in upstreams.items():
@@ -171,7 +171,8 @@ class EvidenceBuilder:
 
 def add_table(evidence: Evidence, table: ObservedTable) -> None:
     """If two logs show one dataset, prefer the one that saw it written, then its own warehouse's, then the later."""
-    earlier = evidence.tables.get(table.urn, table)
+    if (earlier := evidence.tables.setdefault(table.urn, table)) is table:
+        return
     # The logs come oldest first. A later read refutes the drop that an older log ended with.
     came_back = (table.last_read or 0) > (earlier.dropped_at or inf)
     kept = evidence.tables[table.urn] = table if came_back else max(table, earlier, key=_authority)

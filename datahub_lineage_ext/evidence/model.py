@@ -80,7 +80,7 @@ class ObservedEdge(msgspec.Struct, kw_only=True, gc=False):
     empty: bool = False
 
 
-class ObservedTable(msgspec.Struct, kw_only=True, gc=False):
+class ObservedTable(msgspec.Struct, kw_only=True, array_like=True, gc=False):
     """A table that a log or the warehouse's inventory has shown."""
 
     urn: str

@@ -73,9 +73,8 @@ class Columns:
 
     def lost(self, *, proven: bool = True) -> dict[tuple[Node, Node], list[LostColumn]]:
         """By upstream and downstream. A job's entries may join two tables that have no edge of their own."""
-        found = (
-            (pair, [each for each in self.lost_on(pair) if proven != bool(each.caveats)]) for pair in self._entries
-        )
+        with_lost = ((pair, lost) for pair in self._entries if (lost := self.lost_on(pair)))
+        found = ((pair, [each for each in lost if proven != bool(each.caveats)]) for pair, lost in with_lost)
         return {(self._nodes[pair[0]], self._nodes[pair[1]]): lost for pair, lost in found if lost}
 
     def _stored(self, edge: Edge, entry: CatalogColumn) -> ColumnEdge:
@@ -91,14 +90,14 @@ class Columns:
         # dbt maps each documented column to its table's, whether or not the table has it.
         if self._now is None or (upstream is not downstream and upstream in downstream.siblings):
             return []
-        seen = downstream.logged.get(upstream)
-        return [
-            LostColumn(node, field, schema, mapping, missed_since(node, schema.at, self._now))
-            for mapping in ((entry.upstream_field, entry.downstream_field) for entry in self._entries.get(pair, ()))
-            for node, field in ((upstream, mapping[0]), (downstream, mapping[1]))
-            if (schema := self._schema(node)) and not schema.has(field)
-            if not (seen and _is_newer_than_schema(seen, mapping, schema, self._now))
-        ]
+        lost = []
+        for entry in self._entries.get(pair, ()):
+            for node, field in (upstream, entry.upstream_field), (downstream, entry.downstream_field):
+                if (schema := self._schema(node)) and not schema.has(field):
+                    seen, mapping = downstream.logged.get(upstream), (entry.upstream_field, entry.downstream_field)
+                    if not (seen and _is_newer_than_schema(seen, mapping, schema, self._now)):
+                        lost.append(LostColumn(node, field, schema, mapping, missed_since(node, schema.at, self._now)))
+        return lost
 
 
 def _current_entries(edge: Edge) -> list[CatalogColumn]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -30,24 +30,25 @@ class Reachability:
     """Starts often share their descendants, so one pass over the whole graph replaces a search from each."""
 
     def __init__(self, nodes: Sequence[Node], follows: Callable[[Edge], bool]) -> None:
-        self._edges = [edge for node in nodes for edge in node.outgoing if follows(edge)]
+        self._nodes, self._follows = nodes, follows
         self._below = cache(lambda node: sorted([e.downstream for e in node.outgoing if follows(e)], key=_NUMBER))
-        pairs = [(edge.upstream.asset.number, edge.downstream.asset.number) for edge in self._edges]
-        components = rustworkx.strongly_connected_components(_digraph(len(nodes), pairs))
-        component_of = {number: position for position, members in enumerate(components) for number in members}
+        feeds: list[list[int]] = [[] for _ in nodes]
+        for node in nodes:
+            feeds[node.asset.number] += [edge.downstream.asset.number for edge in node.outgoing if follows(edge)]
+        component_of, self._successors = _without_cycles(feeds)
         # By node number.
         self._component = [component_of[node.asset.number] for node in nodes]
-        between = ((self._component[start], self._component[end]) for start, end in pairs)
-        self._dag = _digraph(len(components), [pair for pair in between if pair[0] != pair[1]])
+        self._order = _upstream_first(self._successors)
 
     def cycles(self) -> list[list[Edge]]:
         """The edges of each set of nodes that all feed one another."""
         found = defaultdict(list)
         # Without a cycle, each node is a component of its own.
-        for edge in self._edges if len(self._dag) < len(self._component) else ():
-            component = self._component[edge.upstream.number]
-            if component == self._component[edge.downstream.number] and not edge.joins_siblings:
-                found[component].append(edge)
+        for node in self._nodes if len(self._successors) < len(self._nodes) else ():
+            component = self._component[node.number]
+            for edge in filter(self._follows, node.outgoing):
+                if component == self._component[edge.downstream.number] and not edge.joins_siblings:
+                    found[component].append(edge)
         return list(found.values())
 
     def descendants(self, starts: Collection[Node], targets: Sequence[Node], limit: int) -> dict[Node, Descendants]:
@@ -68,22 +69,29 @@ class Reachability:
     def paths(self, start: Node, targets: Set[str], max_visits: int) -> Iterator[list[str]]:
         """A shortest path to each target, nearest first, as far as so many visits lead."""
         came_from: dict[Node, Node | None] = {}
-        search = walk([start], lambda node: (*self._below(node)[:max_visits], *node.siblings), came_from)
+
+        def neighbours(node: Node) -> Sequence[Node]:
+            return (*self._below(node)[:max_visits], *node.siblings) if len(came_from) <= max_visits else ()
+
+        search = walk([start], neighbours, came_from)
         for end in islice((node for node in islice(search, max_visits + 1) if node.urn in targets), len(targets)):
             yield [node.urn for node in walk([end], lambda node: filter(None, [came_from[node]]))][::-1]
 
     def _blocks(self, starts: Sequence[Node], targets: Sequence[Node]) -> Iterator[tuple[list[Node], np.ndarray]]:
         """Some targets at a time, with a row for each and a column for each start: 1 where it lies below that."""
-        above, component = [0] * len(self._dag), self._component
+        above, component = [0] * len(self._successors), self._component
         excluded: dict[Node, int] = defaultdict(int)
         for position, start in enumerate(starts):
             above[component[start.number]] |= 1 << position
             # A node's siblings are not below it, except a table that the catalog draws below its dbt node.
             for node in {start, *set(start.siblings).difference(start.stated_downstreams())}:
                 excluded[node] |= 1 << position
-        for number in rustworkx.topological_sort(self._dag):
-            for successor in self._dag.successor_indices(number) if above[number] else ():
-                above[successor] |= above[number]
+        wanted = {component[node.number] for node in targets}
+        for number in self._order:
+            if bits := above[number]:
+                for successor in self._successors[number]:
+                    above[successor] |= bits
+                above[number] = bits if number in wanted else 0
         width = len(starts) // 8 + 1
         for block in batches((node for node in targets if above[component[node.number]]), _TARGETS_PER_BLOCK):
             rows = ((above[component[node.number]] ^ excluded.get(node, 0)).to_bytes(width, "little") for node in block)
@@ -91,8 +99,32 @@ class Reachability:
             yield block, np.unpackbits(packed, axis=1, count=len(starts), bitorder="little")
 
 
-def _digraph(size: int, pairs: list[tuple[int, int]]) -> rustworkx.PyDiGraph:
+def _without_cycles(feeds: list[list[int]]) -> tuple[list[int], list[list[int]]]:
+    """Nodes that all feed one another become one component. Gives each node's, and each component's successors."""
     graph: rustworkx.PyDiGraph = rustworkx.PyDiGraph()
-    graph.add_nodes_from([None] * size)
-    graph.add_edges_from_no_data(pairs)
-    return graph
+    graph.add_nodes_from([None] * len(feeds))
+    for pairs in batches((start, end) for start, ends in enumerate(feeds) for end in ends):
+        graph.add_edges_from_no_data(pairs)
+    components, component_of = rustworkx.strongly_connected_components(graph), [0] * len(feeds)
+    for position, members in enumerate(components):
+        for number in members:
+            component_of[number] = position
+    successors = [
+        [other for number in members for end in feeds[number] if (other := component_of[end]) != position]
+        for position, members in enumerate(components)
+    ]
+    return component_of, successors
+
+
+def _upstream_first(successors: list[list[int]]) -> list[int]:
+    waiting = [0] * len(successors)
+    for successor in chain.from_iterable(successors):
+        waiting[successor] += 1
+    order = [number for number, count in enumerate(waiting) if not count]
+    # The list grows as it is read.
+    for number in order:
+        for successor in successors[number]:
+            waiting[successor] -= 1
+            if not waiting[successor]:
+                order.append(successor)
+    return order

@@ -35,6 +35,8 @@ def _is_unwanted(edge: Edge) -> bool:
 
 def _unwanted_columns(edge: Edge) -> set[tuple[str, str]]:
     """Those that only we hold, and that the log no longer shows."""
+    if not edge.stored_columns:
+        return set()
     ours = {(each.upstream_field, each.downstream_field) for each in edge.stored_columns if each.ours}
     if ours and edge.observed:
         ours.difference_update((each.upstream, each.downstream) for each in edge.observed.columns)

@@ -53,11 +53,12 @@ def log_could_show(upstream: Node, downstream: Node) -> bool:
     table, read = downstream.table, upstream.table
     if table and upstream.urn in table.former_upstreams:
         return True
-    same_instance = (upstream.platform, upstream.instance) == (downstream.platform, downstream.instance)
-    same_log = table and read and read.namespace == table.namespace and not read.name.is_external
     crosses = downstream.platform not in _WITHIN_ONE_DATABASE
-    can_name = crosses or upstream.table_name.partition(".")[0] == downstream.table_name.partition(".")[0]
-    return can_name and bool(same_instance or same_log)
+    if not (crosses or upstream.table_name.partition(".")[0] == downstream.table_name.partition(".")[0]):
+        return False
+    if upstream.platform == downstream.platform and upstream.instance == downstream.instance:
+        return True
+    return bool(table and read and read.namespace == table.namespace and not read.name.is_external)
 
 
 def last_sighting(seen: ObservedEdge, now: int) -> int:

@@ -19,6 +19,7 @@ _CLOCK_CHANGE = 90 * MINUTE
 ON_TIME = 3 * HOUR
 _EARLY = 6 * HOUR
 _MOST_RUNS = 0.75
+LEAST_RUNS = 3
 _DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _WEEKEND = {5, 6}
 
@@ -36,7 +37,7 @@ def learn(times: Sequence[int], holes: Sequence[Hole] = ()) -> Calendar | None:
     """None if the times keep no calendar. They are in order, and `holes` are where the log may lack some."""
     runs = _runs(times, ON_TIME)
     gaps = [later - earlier for earlier, later in pairwise(runs)]
-    if len(gaps) < 2:
+    if len(runs) < LEAST_RUNS:
         return None
     if sum(gap < 18 * HOUR for gap in gaps) > 0.45 * len(gaps) and (frequent := _within_days(times)):
         return frequent

@@ -11,7 +11,7 @@ from datahub_lineage_ext.caveats import LOG_HOLE, UNREAD_CODE
 from datahub_lineage_ext.graph.lineage import LineageGraph
 from datahub_lineage_ext.graph.missed import missed_since
 from datahub_lineage_ext.graph.model import Node
-from datahub_lineage_ext.jobs.calendars import ON_TIME, Calendar, is_usual_time, learn
+from datahub_lineage_ext.jobs.calendars import LEAST_RUNS, ON_TIME, Calendar, is_usual_time, learn
 from datahub_lineage_ext.jobs.holes import holes_for
 from datahub_lineage_ext.ledger.records.mining import Hole
 from datahub_lineage_ext.replay.history import undated
@@ -183,6 +183,9 @@ def recurring_loads(node: Node, now: int) -> list[Load]:
 
 def load_in_trouble(node: Node, now: int) -> Load | None:
     """The one that is failing, or else late. A dropped table has no late load, but its rebuild may have failed."""
+    # Nothing recurs with fewer runs than this, and most ad-hoc tables are written once.
+    if node.table is None or sum([len(each.times) for each in node.table.writes]) < LEAST_RUNS:
+        return None
     loads = current_loads(node, now)
     late = (load for load in loads if node.state == "live" and load.is_late)
     return next((load for load in loads if load.failures), None) or next(late, None)

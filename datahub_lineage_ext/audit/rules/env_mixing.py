@@ -48,7 +48,8 @@ def _violation(audit: Audit, upstream: Node, downstream: Node, more: list[str]) 
 def _crossings(audit: Audit) -> Iterator[Edge]:
     """One edge for each, though a dbt node's edge and its table's may both show it."""
     graph, placements = audit.graph, audit.placements
-    barred = (edge for edge in graph.edges.values() if placements.bars(edge.upstream, edge.downstream))
+    leaving = (edge for node in placements.restricted for edge in node.outgoing)
+    barred = (edge for edge in leaving if placements.bars(edge.upstream, edge.downstream))
     crossings = [edge for edge in barred if graph.carries_data(edge) and _reaches_storage(audit, edge)]
     reported: set[tuple[Node, Node]] = set()
     for edge in sorted(crossings, key=lambda edge: (not edge.stored, sum(n.is_dbt for n in edge.ends), edge.pair)):

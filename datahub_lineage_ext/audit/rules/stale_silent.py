@@ -30,10 +30,10 @@ _LONGEST_WEEKEND = 4 * DAY
 
 def check(audit: Audit) -> Iterator[Violation]:
     graph = audit.graph
-    for each in audit.verifications:
+    for each in (each for each in audit.verifications if each.usual_gap):
         edge, seen, last, gap = each.edge, each.observed, each.last_verified, each.usual_gap
         # A job's own edges are left to its tables'.
-        if not (seen and last and gap and edge.upstream.is_dataset and edge.downstream.is_dataset):
+        if not (seen and last and edge.upstream.is_dataset and edge.downstream.is_dataset):
             continue
         if each.silence <= max(_GAPS_FOR_SILENCE * gap + GRACE, _least_silence(seen, gap)):
             continue
