@@ -28,7 +28,7 @@ class ReadAlready:
         return self._source().series(urn, aspect, limit)
 
     def expected_checksum(self, aspect: str, body: bytes, *, is_patch: bool) -> bytes:
-        return self._catalog.expected_checksum(aspect, body, is_patch=is_patch)
+        return self._source().expected_checksum(aspect, body, is_patch=is_patch)
 
     def checksums(self, urns: Iterable[str], aspects: Sequence[str]) -> dict[str, dict[str, bytes]]:
         return self._source().checksums(urns, aspects)

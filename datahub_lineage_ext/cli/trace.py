@@ -90,6 +90,8 @@ def _text(trace: Trace) -> Iterator[str]:
     yield from (f"  {name}  ({'; '.join(facts)})" for name, *facts in map(_cells, trace.copies))
     if trace.blind_spots:
         yield from ("", "More copies could hide in:", *(f"  {_spot(spot)}" for spot in trace.blind_spots))
+    for note in trace.notes:
+        yield from ("", note)
 
 
 def _markdown(trace: Trace) -> Iterator[str]:
@@ -98,12 +100,15 @@ def _markdown(trace: Trace) -> Iterator[str]:
     if trace.blind_spots:
         yield from ("", "More copies could hide in:", "")
         yield from (f"- {markdown_text(_spot(spot))}" for spot in trace.blind_spots)
+    for note in trace.notes:
+        yield from ("", markdown_text(note))
 
 
 def _csv(trace: Trace) -> str:
     """Blind spots are rows too, or the work list would look complete."""
     rows = [(*_cells(copy), copy.node.urn) for copy in trace.copies]
     rows += [("", "blind spot", "", "", "", _spot(spot), " ".join(spot.tables)) for spot in trace.blind_spots]
+    rows += [("", "note", "", "", "", note, "") for note in trace.notes]
     return "".join(csv_lines([(*_HEADER, "URN"), *rows], end="\n"))
 
 

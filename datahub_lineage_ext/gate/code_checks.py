@@ -13,7 +13,7 @@ from datahub_lineage_ext.ledger.workload import words_of
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.actions import flat_steps
 from datahub_lineage_ext.replay.metastore import Metastore
-from datahub_lineage_ext.replay.routines import StandingCode, standing_code
+from datahub_lineage_ext.replay.routines import OWN_SCHEMA_FIRST, StandingCode, standing_code
 from datahub_lineage_ext.replay.scope import Scope
 from datahub_lineage_ext.replay.sources import Defaults, PlansOnly
 from datahub_lineage_ext.replay.state import Routine, Session, Trigger
@@ -29,8 +29,6 @@ from datahub_lineage_ext.warehouses import WAREHOUSES
 
 # A plan leaves these out, since no data flows through them.
 _CONDITION = re.compile(r"(?<!end )\b(?:else?if|if|while)\b(?=[^;]*?\(\s*select\b)")
-# The caller's search path is not known.
-_OWN_SCHEMA_FIRST = (("$current",), ("$public",))
 _ROW_FIELD = re.compile(r'\b(?:new|old)\.(?=[^\W\d]|")')
 
 
@@ -110,9 +108,7 @@ class CodeChecks:
 
     def _run(self, code: StandingCode, steps: list[Step], metastore: Metastore) -> Outcome:
         own, is_after = code.scope, metastore is self._state
-        scope = Scope(
-            metastore, own.defaults, Session(search_path=_OWN_SCHEMA_FIRST), own.statement, replace(own.frame)
-        )
+        scope = Scope(metastore, own.defaults, Session(search_path=OWN_SCHEMA_FIRST), own.statement, replace(own.frame))
         return Trial(scope, self._effects.rebuilt[None][is_after], self._effects.broken if is_after else {}).run(steps)
 
     def _conditions(self, definition: str) -> Iterator[Step]:

@@ -12,6 +12,7 @@ from datahub_lineage_ext.graph.column_walk import Reached
 from datahub_lineage_ext.graph.lineage import LineageGraph
 from datahub_lineage_ext.graph.model import Node
 from datahub_lineage_ext.graph.nodes import stores_rows
+from datahub_lineage_ext.impact.old_triggers import written_by_unknown_triggers
 from datahub_lineage_ext.impact.provenance import Place
 from datahub_lineage_ext.replay.state import UnreadCode
 from datahub_lineage_ext.times import iso
@@ -20,8 +21,9 @@ from datahub_lineage_ext.workload.usage import StatementUse, Workload
 
 _WORD = re.compile(r"[\w$-]+")
 # A SELECT that calls a function is replayed like a write, and so is not marked as a client's.
-_TO_CLIENT = re.compile(r"\s*(?:select|copy|unload|export)\b(?!.*\binto\s+(?!['@]))", re.IGNORECASE | re.DOTALL)
+_TO_CLIENT = re.compile(r"\s*(?:select|call|copy|unload|export)\b(?!.*\binto\s+(?!['@]))", re.IGNORECASE | re.DOTALL)
 _EXPORT = re.compile(r"\s*(?:copy|unload|export)\b", re.IGNORECASE)
+_UNKNOWN_TRIGGER = "a trigger that neither the log nor a schema dump defines wrote another table's rows into it"
 
 
 class BlindSpot(msgspec.Struct, kw_only=True):
@@ -33,6 +35,24 @@ class BlindSpot(msgspec.Struct, kw_only=True):
     names_traced_table: bool = False
     # Who read or exported the data, or ran the code.
     users: list[str] = []
+    # For a table that may hold the data: the columns that would, if they are known.
+    columns: list[str] = []
+
+
+def stored(reached: list[Reached]) -> list[Reached]:
+    return [each for each in reached if each.node.asset is each.node and stores_rows(each.node)]
+
+
+def may_hold(shown: list[Reached], possible: list[Reached]) -> Iterator[BlindSpot]:
+    listed = {each.node: each.columns for each in shown}
+    for each in stored(possible):
+        columns = [column for column in each.columns if column not in listed.get(each.node, ())]
+        if columns or each.node not in listed:
+            reason = (
+                f"{', '.join(columns) or 'any column'} may hold it: a table on the way was read before the log shows "
+                "the data arriving there, and the log does not show all that it held then"
+            )
+            yield BlindSpot(reason=reason, tables=[each.urn], columns=columns)
 
 
 def blind_spots(
@@ -40,18 +60,20 @@ def blind_spots(
 ) -> list[BlindSpot]:
     """`earlier` has the places that held the data before, and `fed_blindly` the tables filled from a blind spot."""
     graph = workload.graph
-    copies = [each for each in reached if each.node.asset is each.node and stores_rows(each.node)]
+    copies = stored(reached)
     by_reason: dict[str, set[Node]] = defaultdict(set)
     for node, caveats in chain(((node, node.caveats) for node in graph.nodes.values()), fed_blindly):
         if node.table and node.state == "live" and stores_rows(node):
             for caveat in (caveat for caveat in caveats if caveat.is_blind_spot):
                 by_reason[caveat.reason].add(node)
     loaded = by_reason.pop(CLIENT_LOAD.reason, set()) - {each.node for each in copies if not each.hops}
+    by_trigger = [node.urn for node in written_by_unknown_triggers(workload, loaded)]
     reads = _client_reads(workload, chain(((each.node, r.column) for each in copies for r in each.routes), earlier))
     return [
         *_unread_statements(graph, reached),
         *_unlogged_platforms(graph, [each.node for each in copies]),
         *_unread_code(workload),
+        *([BlindSpot(reason=_UNKNOWN_TRIGGER, tables=by_trigger)] if by_trigger else ()),
         *(_incomplete(reason, by_reason[reason]) for reason in REASONS if reason in by_reason),
         *(spot for node, uses in reads.items() for spot in _taken_out(node, uses)),
         *_loaded_afterwards(workload, loaded, [use for uses in reads.values() for use in uses]),
@@ -112,7 +134,7 @@ def _client_reads(workload: Workload, places: Iterable[Place]) -> dict[Node, lis
     for node, column in {
         (node, column and column.lower()) for node, column in places if stores_rows(node) or node.state != "live"
     }:
-        for use in workload.statements(node, column):
+        for use in (*workload.statements(node, column), *workload.reads_through_routines(node, column)):
             if use.kind == "read" and (use.to_client or _TO_CLIENT.match(use.sql)):
                 reads[node][use] = None
     return {node: list(reads[node]) for node in sorted(reads)}

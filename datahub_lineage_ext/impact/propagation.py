@@ -39,9 +39,12 @@ def plan_propagation(tracer: Tracer, labels: Collection[str], above: float) -> P
     wanted: set[AppliedLabel] = set()
     possible: set[AppliedLabel] = set()
     for label in labels:
-        for reached in tracer.follow([each for each in sources if each.label == label]):
+        spread = tracer.follow([each for each in sources if each.label == label])
+        for reached in spread.shown:
             for field, sure in _fields(reached, above):
                 (wanted if sure else possible).add(AppliedLabel(reached.urn, field, label))
+        places = (AppliedLabel(each.urn, field, label) for each in spread.possible for field, _ in _fields(each, above))
+        possible.update(place for place in places if place not in wanted)
     outdated = (each for each in ours - wanted - possible if each._replace(field="") not in possible)
     return Propagation(sorted(wanted - sources - ours), sorted(outdated))
 

@@ -43,11 +43,15 @@ class Holders(NamedTuple):
     all: Iterable[Place]
     # Those that no log's account explains, such as the tagged columns. They may have held the data at any time.
     given: Iterable[Place]
+    # Whether a table that got the data is taken to have had it before, while its sources were not all known.
+    assume_earlier: bool = True
 
 
 class Findings(NamedTuple):
     missing_edges: list[PastEdge]
     ruled_out: frozenset[Place]
+    # Whether `assume_earlier` may have made a difference.
+    assumed: bool
 
 
 class _Origin(NamedTuple):
@@ -82,7 +86,8 @@ class Provenance:
                 return False
             return not (any(_overlapping(_path(column), held[node.urn])) if column else held[node.urn])
 
-        return Findings(edges, frozenset(place for place in doubted if is_ruled_out(*place)))
+        ruled_out = frozenset(place for place in doubted if is_ruled_out(*place))
+        return Findings(edges, ruled_out, any(search.assumed for search in searches))
 
     def held_since(self, holders: Holders, time: int) -> Iterator[Place]:
         """The places that have held the data from that time on, though they may be gone or empty now."""
@@ -110,7 +115,8 @@ class _Search:
     def __init__(self, history: Versions, holders: Holders, nodes: Mapping[str, Node]) -> None:
         # What each stored table holds now, by URN. It is filled by `edges`.
         self.stored: list[tuple[str, _Held]] = []
-        self._history, self._nodes = history, nodes
+        self.assumed = False
+        self._history, self._nodes, self._assume_earlier = history, nodes, holders.assume_earlier
         self._all, self._given = _by_urn(holders.all), _by_urn(holders.given)
         self._carried: dict[Version, _Held] = {}
 
@@ -148,13 +154,21 @@ class _Search:
     def _held_then(self, version: Version) -> _Held:
         """What a version held besides what its feeds brought. If it is not fully known, all that the table holds."""
         name, digest = version
-        node = self._nodes.get(self._history.tables.urn(name))
+        node, table = self._nodes.get(self._history.tables.urn(name)), self._history.table(name)
+        given, now = self._held(name, self._given), self._held_at(name)
         is_known = (
-            self._history.table(name).kind == "table"
+            table.kind in ("table", "view")
             and all(caveat.reason in _HIDES_NO_LOAD for caveat in self._history.contents[digest].caveats)
             and not (node and any(caveat.reason in _LOG_MISSED_ROWS for caveat in node.caveats))
         )
-        return self._held(name, self._given) | ({} if is_known else self._held_at(name))
+        if is_known:
+            return given
+        # Files and shards are read and written under many names, so their versions do not tell when the data came.
+        if table.kind == "table" and table.last_written and not name.is_external:
+            if not self._assume_earlier:
+                return given
+            self.assumed |= bool(now.keys() - given.keys() - self._carried.get(version, {}).keys())
+        return given | now
 
     def _renamed(self, held: _Held, name: TableName) -> _Held:
         """Under the columns' present names in that table, without those that it has dropped."""

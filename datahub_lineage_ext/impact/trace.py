@@ -1,6 +1,7 @@
 """Every stored copy of tagged data, and the places where more could hide."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import msgspec
@@ -14,8 +15,8 @@ from datahub_lineage_ext.graph.adjacency import is_by_log_alone
 from datahub_lineage_ext.graph.column_walk import ColumnWalk, Reached, WalkOptions
 from datahub_lineage_ext.graph.lineage import LineageGraph
 from datahub_lineage_ext.graph.model import Node
-from datahub_lineage_ext.graph.nodes import stores_rows
-from datahub_lineage_ext.impact.blind_spots import BlindSpot, blind_spots, kept_since
+from datahub_lineage_ext.impact.blind_spots import BlindSpot, blind_spots, kept_since, may_hold, stored
+from datahub_lineage_ext.impact.old_triggers import trigger_notes
 from datahub_lineage_ext.impact.provenance import Holders, PastEdge, Place, Provenance
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.publish.labels import LABEL_ASPECTS, AppliedLabel, labels_on
@@ -44,6 +45,15 @@ class Trace(msgspec.Struct, kw_only=True):
     labels: list[str]
     copies: list[Copy]
     blind_spots: list[BlindSpot]
+    # What the log cannot rule out, though nothing in it points there.
+    notes: list[str] = []
+
+
+class Spread(NamedTuple):
+    shown: list[Reached]
+    # With what read a table before the log shows the data arriving there, if that table's sources were not all known.
+    possible: list[Reached]
+    holders: Holders
 
 
 class Tracer:
@@ -75,11 +85,14 @@ class Tracer:
         records = self._catalog.fetch(urns, LABEL_ASPECTS).values()
         return {each for record in records for each in labels_on(record, propagated=propagated) if each.label in labels}
 
-    def follow(self, sources: Collection[AppliedLabel]) -> list[Reached]:
+    def follow(self, sources: Collection[AppliedLabel]) -> Spread:
         """The datasets that the labelled data is in. A table that has the label on columns too is followed by those."""
-        return self._follow(sources)[0]
+        widest, holders, assumed = self._follow(sources, assume_earlier=True)
+        return Spread(self._follow(sources, assume_earlier=False)[0] if assumed else widest, widest, holders)
 
-    def _follow(self, sources: Collection[AppliedLabel]) -> tuple[list[Reached], Holders]:
+    def _follow(
+        self, sources: Collection[AppliedLabel], *, assume_earlier: bool
+    ) -> tuple[list[Reached], Holders, bool]:
         nodes, index = self.graph.nodes, self.graph.walk_index
         by_column = {(nodes[each.urn].asset, each.label) for each in sources if each.field}
         starts = [
@@ -96,22 +109,23 @@ class Tracer:
             past = {id(edge) for edge, _ in added.values()}
             doubted.update(place for place, edge in routes if edge and is_by_log_alone(edge))
             given = [place for place, edge in routes if not (edge and (id(edge) in past or is_by_log_alone(edge)))]
-            holders = Holders([place for place, _ in routes], given)
-            missing, ruled_out = self._provenance.check(holders, doubted)
+            holders = Holders([place for place, _ in routes], given, assume_earlier)
+            missing, ruled_out, assumed = self._provenance.check(holders, doubted)
             found = {(edge.pair, *map(astuple, columns)): (edge, columns) for edge, columns in missing}
             if found.keys() <= added.keys() and ruled_out == options.ruled_out:
                 break
             added = found | added
             index = self.graph.walk_index.with_edges(list(added.values()))
             options = WalkOptions(copies=True, ruled_out=ruled_out)
-        return reached, holders
+        return reached, holders, assumed
 
     def trace(self, labels: list[str], workload: Workload) -> Trace:
-        reached, holders = self._follow(self.labelled(labels, propagated=False))
-        copies = [_copy(each) for each in reached if each.node.asset is each.node and stores_rows(each.node)]
+        shown, possible, holders = self.follow(self.labelled(labels, propagated=False))
+        copies = [_copy(each) for each in stored(shown)]
         earlier = self._provenance.held_since(holders, kept_since(workload))
-        spots = blind_spots(workload, reached, earlier, self._provenance.blind_spots()) if reached else []
-        return Trace(labels=labels, copies=copies, blind_spots=spots)
+        spots = blind_spots(workload, possible, earlier, self._provenance.blind_spots()) if possible else []
+        notes = list(trigger_notes(workload, (copy.node for copy in copies)))
+        return Trace(labels=labels, copies=copies, blind_spots=[*may_hold(shown, possible), *spots], notes=notes)
 
 
 def _labels(entity: Entity) -> set[str]:

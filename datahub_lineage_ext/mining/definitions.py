@@ -21,12 +21,16 @@ from datahub_lineage_ext.sql.text.outline import Sql
 from datahub_lineage_ext.sql.text.script import read_script
 
 _DEFINES = re.compile(
-    r"""create\s+(?:\w+\s+){0,4}?(?:procedure|function|trigger|rule|task|stage|stream)\s
+    r"""create\s+(?:\w+\s+){0,4}?(?:procedure|function|trigger|rule|task|stage|stream|type)\s
     |(?:create|alter)\s.*?\b(?:partition\s+of|attach\s+partition|inherits?|generated\s+always\s+as\s*\(
         |disable\s+(?:trigger|rule)|set\s+search_path)""",
     re.VERBOSE | re.DOTALL,
 )
 _ANY = "definitions"
+
+
+def has_definitions(store: StoredState) -> bool:
+    return store.setting(_ANY) is not None
 
 
 class Definitions:
@@ -44,7 +48,7 @@ class Definitions:
 
     def are_first(self, store: StoredState) -> bool:
         """Whether the ledger has had none so far. Its statements must then be replayed with them."""
-        return bool(self._statements) and store.setting(_ANY) is None
+        return bool(self._statements) and not has_definitions(store)
 
     def apply(
         self, replayer: Replayer, metastore: Metastore, planners: Planners, names: NameParameters, time: int

@@ -1,6 +1,6 @@
 """A statement's plan and reported lineage, as the flat list of actions that replay takes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 
 import msgspec
@@ -25,11 +25,15 @@ class Action(msgspec.Struct):
     partial: bool = False
     # Set where only the warehouse's reported lineage shows the write.
     supplied: ReportedWrite | None = None
+    # Tells apart the branches of its plan. It is 0 outside them.
+    branch: int = 0
 
 
 def actions_of(statement: Statement, plan: Plan) -> list[Action]:
     walked = enumerate(_walk(plan.steps, set()))
-    actions = [Action(statement, step, position, in_doubt) for position, (step, in_doubt) in walked]
+    actions = [
+        Action(statement, step, position, in_doubt, branch=branch) for position, (step, in_doubt, branch) in walked
+    ]
     if not any(write.exhaustive for write in statement.reported):
         for action, following in pairwise(actions):
             if isinstance(action.step, Create | Write) and isinstance(following.step, Review):
@@ -59,12 +63,25 @@ def _supplied(statement: Statement, write: ReportedWrite) -> Action:
     return Action(statement, Write(TableRef(tuple(write.target)), None), supplied=write)
 
 
+def for_events(plan: Plan, events: Collection[str]) -> Plan:
+    """A trigger's function without the branches that none of these events takes."""
+
+    def taken(steps: Sequence[Step]) -> tuple[Step, ...]:
+        return tuple(
+            Conditional(taken(step.steps)) if isinstance(step, Conditional) else step
+            for step in steps
+            if not (isinstance(step, Conditional) and set(events) <= set(step.not_on))
+        )
+
+    return msgspec.structs.replace(plan, steps=taken(plan.steps)) if events else plan
+
+
 def flat_steps(plan: Plan) -> list[Step]:
-    return [step for step, _ in _walk(plan.steps, set())]
+    return [step for step, _, _ in _walk(plan.steps, set())]
 
 
-def _walk(steps: Sequence[Step], staged: set[TableRef], in_branch: bool = False) -> Iterator[tuple[Step, bool]]:
-    """Each step, and whether it may not have run.
+def _walk(steps: Sequence[Step], staged: set[TableRef], branch: int = 0) -> Iterator[tuple[Step, bool, int]]:
+    """Each step, whether it may not have run, and its branch.
 
     A step in a branch counts as run if it clears or drops a table that the branch created, or renames or swaps one
     that the script created.
@@ -72,13 +89,13 @@ def _walk(steps: Sequence[Step], staged: set[TableRef], in_branch: bool = False)
     made: set[TableRef] = set()
     for step in steps:
         if isinstance(step, Conditional):
-            yield from _walk(step.steps, staged, True)
+            yield from _walk(step.steps, staged, id(step))
         elif isinstance(step, Rename | Swap):
             moved = {step.target, step.other} if isinstance(step, Swap) else {step.target}
-            yield step, in_branch and staged.isdisjoint(moved)
+            yield step, bool(branch) and staged.isdisjoint(moved), branch
             staged -= moved
         else:
-            yield step, in_branch and not (isinstance(step, Clear | Drop) and step.target in made)
+            yield step, bool(branch) and not (isinstance(step, Clear | Drop) and step.target in made), branch
         if isinstance(step, Create) and not step.if_not_exists:
             made.add(step.target)
             staged.add(step.target)

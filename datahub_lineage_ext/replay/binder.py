@@ -164,7 +164,8 @@ class QueryBinder:
                 sources[ref] = returned.result if returned else SavedResult()
 
     def _argument(self, call: BoundCall, key: str, sources: dict[TableRef, _Source]) -> SavedResult:
-        flows = [flow for flow in call.flows if flow.downstream == key]
+        flows = [flow for flow in call.flows if column_of(flow.downstream) == key]
+        fields = tuple(path for path in call.fields if column_of(path) == key)
         feeds: list[Feed] = []
         caveats: list[Caveat] = []
         for ref, feed in self._feeds(flows, (), (flow.table for flow in flows)).items():
@@ -177,7 +178,7 @@ class QueryBinder:
                 caveats += source.content.caveats
             elif source:
                 feeds += with_partitioned(self._scope, source, self.feed_from(source, feed))
-        return self.bridge_transient(QueryLineage(feeds, joined(caveats), (key,), True)).as_result()
+        return self.bridge_transient(QueryLineage(feeds, joined(caveats), (key,), True, fields)).as_result()
 
     def _why_unnamed(self, ref: TableRef) -> Caveat:
         place = self._scope.source(ref)
@@ -276,6 +277,8 @@ def _caveats_of(body: Body) -> Iterator[Caveat]:
 def _may_read_tables(scope: Scope, function: TableRef, found: Found | None) -> bool:
     """For a scalar function of unknown code. In another language, it can read tables only if it can write them."""
     rules = scope.warehouse.routines
+    if not rules.functions_read:
+        return False
     return rules.functions_write if found else len(function.parts) > 1 or not rules.bare_names_built_in
 
 

@@ -1,6 +1,7 @@
 """Runs the body of a routine, as it was defined at that moment, in place of the call."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -8,20 +9,22 @@ from msgspec.structs import replace
 from datahub_lineage_ext.caveats import UNKNOWN_FUNCTION
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay import routines
-from datahub_lineage_ext.replay.actions import Action, actions_of, flat_steps
+from datahub_lineage_ext.replay.actions import Action, actions_of, flat_steps, for_events
 from datahub_lineage_ext.replay.children import body_has_rows
 from datahub_lineage_ext.replay.content import Content
 from datahub_lineage_ext.replay.frames import Effects, Frame, SavedResult, by_way_of
 from datahub_lineage_ext.replay.reviews import file_review
 from datahub_lineage_ext.replay.routines import Found
-from datahub_lineage_ext.replay.scope import Scope
+from datahub_lineage_ext.replay.scope import NoContextError, Scope
 from datahub_lineage_ext.replay.sources import StatementJournal
 from datahub_lineage_ext.replay.statement import Outcome, Statement
 from datahub_lineage_ext.replay.unread_code import note_unread_code
 from datahub_lineage_ext.sql import plan as steps
 from datahub_lineage_ext.sql.arguments import with_names
 from datahub_lineage_ext.sql.plan import Plan
+from datahub_lineage_ext.sql.refs import TableRef
 from datahub_lineage_ext.sql.text.assignments import RESULT
+from datahub_lineage_ext.sql.text.definitions import type_name
 from datahub_lineage_ext.times import earliest
 
 MOST_NESTED_CALLS = 16
@@ -36,6 +39,8 @@ class Arguments(NamedTuple):
     names: Sequence[tuple[str, str]] = ()
     # The tables that are passed to a table function, or a trigger's transition tables.
     tables: Mapping[str, SavedResult] = {}
+    # What fired the trigger.
+    events: Collection[str] = ()
 
 
 class Returned(NamedTuple):
@@ -79,13 +84,23 @@ class Calls:
             first = first._replace(result=first.result.also(other.result))
         return first
 
+    def row_type(self, scope: Scope, name: TableRef) -> tuple[str, ...]:
+        """The columns of a composite type or a table, if they are known."""
+        if found := routines.find(scope, TableRef(type_name(name.parts)), ("function",)):
+            return self._plan(found.overloads[0].text, Arguments()).columns
+        table = scope.relation(scope.source(name))
+        return table.columns if table.complete else ()
+
     def begin_statement(self) -> None:
         self._steps_left, self.defined_at = MOST_STEPS, {}
 
     def _run(self, scope: Scope, found: Found, text: str, arguments: Arguments, effects: Effects | None) -> Returned:
-        plan = self._plan(text, arguments)
+        plan = for_events(self._plan(text, arguments), arguments.events)
         frame = routines.frame_for(scope, found.name, plan)
         frame.steps = flat_steps(plan)
+        if plan.row_type:
+            with suppress(NoContextError):
+                frame.result_type = self.row_type(scope.running(frame), plan.row_type)
         if frame.effects == "all":
             frame.effects = effects or self._effects(scope, found, plan)
         positions = {f"${position}": name for position, name in enumerate(plan.parameters, 1)}
@@ -100,16 +115,23 @@ class Calls:
                 frame.context = action.step.database or frame.context[0], action.step.schema or frame.context[1]
             else:
                 self._perform(Scope(scope.metastore, scope.defaults, scope.session, statement, frame), action)
+        frame.enter(0)
         outputs = {name: frame.variables.get(name, SavedResult()) for name in plan.outputs}
         outputs |= {key: outputs[name] for key, name in positions.items() if name in outputs}
         return Returned(_result(frame, found), frame, outputs)
 
     def _plan(self, text: str, arguments: Arguments) -> Plan:
         plan = self._journal.routine_plan(with_names(text, {}))
-        if not arguments.names:
+        if not (arguments.names or plan.default_names):
             return plan
         positions = {name: position for position, name in enumerate(plan.parameters, 1)}
-        names = {int(key[1:]) if key[0] == "$" else positions.get(key, 0): name for key, name in arguments.names}
+
+        def position(key: str) -> int:
+            return int(key[1:]) if key[0] == "$" else positions.get(key, 0)
+
+        passed = set(map(position, arguments.values))
+        names = {at: name for at, name in plan.default_names if at not in passed}
+        names |= {position(key): name for key, name in arguments.names}
         return self._journal.routine_plan(with_names(text, names))
 
     def _effects(self, scope: Scope, found: Found, plan: Plan) -> Effects:
@@ -181,6 +203,8 @@ def _result(frame: Frame, found: Found) -> SavedResult:
     columns, result = frame.result_columns, frame.variables.get(RESULT)
     if result and columns and (len(columns) > 1 or len(result.relation.columns) < 2):
         result = result.renamed(columns)
+    elif result and result.relation.complete and len(result.relation.columns) == len(frame.result_type):
+        result = result.renamed(frame.result_type)
     result = result or SavedResult().renamed(columns)
     for column in columns:
         if column != RESULT and (value := frame.variables.get(column.lower())):

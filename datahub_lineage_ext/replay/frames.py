@@ -72,6 +72,8 @@ class SavedResult(NamedTuple):
 @dataclass
 class Frame:
     variables: dict[str, SavedResult] = field(default_factory=dict)
+    # The columns of the variables that are declared as a table's row.
+    row_types: dict[str, tuple[str, ...]] = field(default_factory=dict)
     # Rows that it reads as tables: table parameters, or a trigger's transition tables.
     tables: dict[str, SavedResult] = field(default_factory=dict)
     # The fields of NEW that a trigger has set, and whether it surely has.
@@ -80,11 +82,21 @@ class Frame:
     routines: tuple[TableName, ...] = ()
     steps: Sequence[Step] = ()
     result_columns: tuple[str, ...] = ()
+    # Those of the table or type whose rows it returns.
+    result_type: tuple[str, ...] = ()
     context: tuple[str | None, str | None] | None = None
     search_path: tuple[tuple[str, ...], ...] | None = None
     effects: Effects = "all"
     # The step that is being applied may not have run.
     conditional: bool = False
+    # Its branch, and what the variables that this has set may hold once it ends.
+    branch: int = 0
+    after_branch: dict[str, SavedResult] = field(default_factory=dict)
+
+    def declare(self, variable: str, columns: tuple[str, ...]) -> None:
+        if columns:
+            self.row_types[variable] = columns
+            self.variables[variable] = SavedResult(Relation(columns, True), Content(named_columns=columns))
 
     def assign(self, variables: Sequence[str], value: SavedResult, *, adds: bool = False) -> None:
         """Several variables take one column each. A variable keeps what it held if it `adds`."""
@@ -96,16 +108,31 @@ class Frame:
                 part = value.picked([(columns[position], own)])
             elif field or len(variables) > 1:
                 part = value.picked([(own, own)])
+            elif len(declared := self.row_types.get(name, ())) >= len(columns) > 0:
+                part = SavedResult(Relation(declared, True)).also(value.renamed(declared))
             else:
                 part = value
             held = self.variables.get(record, SavedResult())
             if field:
-                self.changed_fields |= {field: self.changed_fields.get(field) or not adds} if record == "new" else {}
-                self.variables[record] = (held if adds else held.without([field])).also(part)
-            elif adds and len(held.relation.columns) == len(part.relation.columns) and held.relation.complete:
-                self.variables[record] = held.also(part.renamed(held.relation.columns))
-            else:
-                self.variables[record] = held.also(part) if adds else part
+                is_sure = self.changed_fields.get(field) or not (self.conditional or adds)
+                self.changed_fields |= {field: is_sure} if record == "new" else {}
+                part = (held if adds else held.without([field])).also(part)
+            self.variables[record] = _either(held, part) if adds else part
+            if self.branch:
+                self.after_branch[record] = _either(self.after_branch.get(record, held), part)
+
+    def enter(self, branch: int) -> None:
+        """A branch may not have run, or not to its end, so after it a variable may hold whatever it has held."""
+        if branch != self.branch:
+            self.variables |= self.after_branch
+            self.branch, self.after_branch = branch, {}
+
+
+def _either(held: SavedResult, new: SavedResult) -> SavedResult:
+    """Columns are matched by position if there are as many, unless they have the same names."""
+    one, two = held.relation.columns, new.relation.columns
+    by_position = held.relation.complete and len(one) == len(two) and set(one) != set(two)
+    return held.also(new.renamed(one) if by_position else new)
 
 
 def label(routine: TableName) -> str:

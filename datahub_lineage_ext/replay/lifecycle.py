@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from datahub_lineage_ext.caveats import BEFORE_LOG, joined
 from datahub_lineage_ext.locations import PARTIAL
 from datahub_lineage_ext.names import TableName, unsharded
 from datahub_lineage_ext.replay import history, partitions
@@ -167,6 +168,10 @@ def view_now(metastore: Metastore, view: Table, seen: dict[TableName, str] | Non
         seen[source] = table.content
         if table.kind == "view" and len(seen) < _MOST_BEHIND_A_VIEW:
             seen[source] = view_now(metastore, table, seen)
+        elif table.kind == "view":
+            # This version lacks what its sources got since it was defined, and must not pass for complete.
+            defined = metastore.content(table.content)
+            seen[source] = metastore.intern(replace(defined, caveats=joined(defined.caveats, [BEFORE_LOG])))
     if all(feed.versions == (seen[feed.source],) or not seen[feed.source] for feed in content.feeds):
         return view.content
     feeds = (replace(f, versions=(seen[f.source],), unread=()) if seen[f.source] else f for f in content.feeds)

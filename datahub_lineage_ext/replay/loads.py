@@ -58,6 +58,7 @@ class Load:
                 partitions.is_partitioned(scope, own) and scope.metastore.edit(each.name).created_at
             ):
                 apart = Table(content=own.own_content, generated=own.generated)
+                rows = rows if "insert" in step.events else _as_own_rows(lineage, family, each.name, apart.content)
                 self.store(each, apart, rows, replacing=False, sighted=False)
                 own.own_content = apart.content
         for each in above:

@@ -118,6 +118,7 @@ class Performer:
     def _apply(self, scope: Scope, action: Action) -> None:
         statement, step = scope.statement, action.step
         scope.frame.conditional = action.conditional
+        scope.frame.enter(action.branch)
         binder = self._binder(scope, action.statement, action.position)
         writer = TableWriter(scope, action, binder, self.calls)
         review = step if isinstance(step, steps.Review) else None
@@ -169,15 +170,17 @@ class Performer:
 
     def _assign(self, scope: Scope, binder: QueryBinder, step: steps.Assign) -> None:
         frame = scope.frame
+        if step.like:
+            with suppress(NoContextError):
+                frame.declare(step.variables[0], self.calls.row_type(scope, step.like))
+            return
         try:
             value = binder.result_of(step.body) if step.body else frame.variables.get(step.source, SavedResult())
         except (NoContextError, UnknownResultError):
             value = _UNKNOWN_VALUE
         if step.adds and len(frame.result_columns) == len(value.relation.columns):
             value = value.renamed(frame.result_columns)
-        frame.assign(
-            step.variables, value if step.body or step.source else _UNKNOWN_VALUE, adds=step.adds or frame.conditional
-        )
+        frame.assign(step.variables, value if step.body or step.source else _UNKNOWN_VALUE, adds=step.adds)
 
     def _call(self, scope: Scope, binder: QueryBinder, step: steps.Call) -> steps.Review | None:
         kinds = ("function",) if step.is_function else ("task",) if step.is_task else ("procedure", "function")
@@ -190,14 +193,15 @@ class Performer:
             return self._call_unknown(scope, step)
         # Binding a query has run its functions, unless the parser took this one for a built-in.
         if not step.is_function or (step.body and step.routine.parts not in (ref.parts for ref in step.body.values)):
-            values = {key: given.picked([(key, key)]) for key in given.relation.columns if not step.is_function}
+            values = {key: SavedResult() for key, _ in step.arguments}
+            values |= {key: given.picked([(key, key)]) for key in given.relation.columns if not step.is_function}
             returned = self.calls.run(
                 scope, found, Arguments({key.lower(): v for key, v in values.items()}, step.names)
             )
             for key, variable in step.arguments if returned else ():
                 if returned and variable and key in returned.outputs:
-                    scope.frame.assign([variable], returned.outputs[key], adds=scope.frame.conditional)
-            scope.frame.assign(step.into, returned.result if returned else SavedResult(), adds=scope.frame.conditional)
+                    scope.frame.assign([variable], returned.outputs[key])
+            scope.frame.assign(step.into, returned.result if returned else SavedResult())
         return None
 
     def _call_unknown(self, scope: Scope, step: steps.Call) -> steps.Review | None:
@@ -228,8 +232,11 @@ class Performer:
             counted = [step for step in own_steps if not isinstance(step, steps.Assign)]
             source, source_steps = find_result(self._journal, statement, counted, ref.parts[0])
             step = source_steps[-1]
-            if isinstance(step, steps.Review | steps.Call) or depth > _MOST_CHAINED_RESULTS:
+            if isinstance(step, steps.Review) or depth > _MOST_CHAINED_RESULTS:
                 raise UnknownResultError
+            if isinstance(step, steps.Call):
+                caller = Scope(self._metastore, self._defaults, self._session_of(source, scope), source)
+                return self._result_of_call(caller, step)
             if not isinstance(step, steps.Select):
                 return SavedResult(Relation(), Content())
             if lost_a_table(self._journal, step.body, source, statement):
@@ -241,6 +248,17 @@ class Performer:
             return self._binder(earlier, source, place, depth + 1).result_of(step.body, "nothing")
 
         return QueryBinder(scope, self._bindings, result, self.calls)
+
+    def _result_of_call(self, scope: Scope, step: steps.Call) -> SavedResult:
+        """The body is read again, for its result alone. What that took from its own staging tables is lost by now."""
+        found = (
+            step.routine and not step.body and routines.find(scope, step.routine, ("procedure",), len(step.arguments))
+        )
+        given = Arguments({key: SavedResult() for key, _ in step.arguments}, step.names)
+        returned = found and found.is_readable and self.calls.run(scope, found, given, "nothing")
+        if not (returned and returned.result.content.feeds):
+            raise UnknownResultError
+        return returned.result
 
     def _session_of(self, earlier: Statement, scope: Scope) -> Session:
         """The session of an earlier statement, with the database and schema that it had then."""

@@ -14,6 +14,9 @@ from datahub_lineage_ext.sql.arguments import with_names
 from datahub_lineage_ext.sql.plan import ChangeTrigger, Define, Plan
 from datahub_lineage_ext.sql.refs import TableRef
 
+# For a body whose caller, and so whose search path, is not known.
+OWN_SCHEMA_FIRST = (("$current",), ("$public",))
+
 
 class Found(NamedTuple):
     name: TableName

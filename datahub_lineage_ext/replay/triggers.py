@@ -102,4 +102,5 @@ class Triggers:
         own = {TRIGGER_NAMES["tg_table_name"]: table.table, TRIGGER_NAMES["tg_table_schema"]: table.schema}
         names = (*trigger.names, *((f"${position}", name) for position, name in own.items()))
         tables = {trigger.new_table: new, trigger.old_table: fired.old}
-        return self._calls.run(scope, found, Arguments({"new": new, "old": fired.old}, names, tables), "all")
+        events = set(self._events).intersection(trigger.events)
+        return self._calls.run(scope, found, Arguments({"new": new, "old": fired.old}, names, tables, events), "all")

@@ -57,6 +57,8 @@ class BoundCall(NamedTuple):
     # The arguments that name a table, each after its own name.
     names: tuple[tuple[str, str], ...]
     tables: tuple[tuple[str, TableRef], ...]
+    # The paths of the known fields within the arguments.
+    fields: tuple[str, ...]
 
 
 class Bound(NamedTuple):

@@ -24,6 +24,8 @@ class Assign(BaseStep, frozen=True):
     source: str = ""
     # They keep what they held, as a function's result does at each RETURN NEXT.
     adds: bool = False
+    # It only declares the variable, as a row of this table, if there is one.
+    like: TableRef | None = None
 
 
 class Call(BaseStep, frozen=True):
@@ -75,3 +77,19 @@ class ChangeTrigger(BaseStep, frozen=True):
     old_table: str = ""
     # Its arguments, where they name a table.
     names: tuple[tuple[str, str], ...] = ()
+
+
+class RoutineHeader(msgspec.Struct, frozen=True, kw_only=True):
+    """What the plan of a routine's body has besides its steps."""
+
+    # The names of its parameters, and of those that it also gives back.
+    parameters: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    # The defaults that name a table, each after its parameter's position.
+    default_names: tuple[tuple[int, str], ...] = ()
+    # The columns of its result where it declares them, or else the table or type whose rows it returns.
+    columns: tuple[str, ...] = ()
+    row_type: TableRef | None = None
+    # It finds its tables as its caller does, not in its own schema.
+    as_caller: bool = False
+    search_path: tuple[tuple[str, ...], ...] | None = None

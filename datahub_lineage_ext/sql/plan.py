@@ -7,10 +7,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-import msgspec
-
 from datahub_lineage_ext.names import TableKind
-from datahub_lineage_ext.sql.code_plan import Assign, BaseStep, Call, ChangeTrigger, Define, Events
+from datahub_lineage_ext.sql.code_plan import Assign, BaseStep, Call, ChangeTrigger, Define, Events, RoutineHeader
 from datahub_lineage_ext.sql.query_plan import Body
 from datahub_lineage_ext.sql.refs import TableRef
 
@@ -238,6 +236,8 @@ class Conditional(BaseStep, frozen=True):
     """Steps in a branch, loop or exception handler, which may not have run."""
 
     steps: tuple[Step, ...]
+    # In a trigger's function: the events for which they do not run.
+    not_on: tuple[str, ...] = ()
 
 
 Step = (
@@ -289,16 +289,8 @@ NAMES_NO_TARGET = (
 )
 
 
-class Plan(msgspec.Struct, frozen=True, omit_defaults=True):
+class Plan(RoutineHeader, frozen=True, omit_defaults=True):
     steps: tuple[Step, ...]
     # For a script, block or EXECUTE IMMEDIATE: the fingerprint of each inner statement that changes a table, as it
     # would be on a log row of its own. Empty for a plain statement.
     children: tuple[str, ...] = ()
-    # For a routine's body: the names of its parameters, and of those that it also gives back.
-    parameters: tuple[str, ...] = ()
-    outputs: tuple[str, ...] = ()
-    # The columns of its result, where it declares them.
-    columns: tuple[str, ...] = ()
-    # It finds its tables as its caller does, not in its own schema.
-    as_caller: bool = False
-    search_path: tuple[tuple[str, ...], ...] | None = None

@@ -24,6 +24,7 @@ from datahub_lineage_ext.sql.plan import (
     Step,
     Write,
 )
+from datahub_lineage_ext.sql.refs import TableRef
 from datahub_lineage_ext.sql.statements.bodies import ParsedBodies
 from datahub_lineage_ext.sql.statements.constraints import with_constraints
 from datahub_lineage_ext.sql.statements.definitions import define
@@ -35,6 +36,7 @@ from datahub_lineage_ext.sql.text.assignments import RESULT, Assignment, Fill, S
 from datahub_lineage_ext.sql.text.cursor import UNKNOWN, ComputedName, Cursor, Unreadable, cursor_on
 from datahub_lineage_ext.sql.text.definitions import read_definition
 from datahub_lineage_ext.sql.text.masking import NUMBER_MASK
+from datahub_lineage_ext.sql.text.operations import ALL_EVENTS
 from datahub_lineage_ext.sql.text.outline import CUT, Sql
 from datahub_lineage_ext.sql.text.script import Branch, Node, flattened, read_script
 
@@ -65,13 +67,13 @@ def plan_body(definition: str, platform: Platform, refusal: ReviewReason | None 
         return Plan(())
     names = tuple(each.name.replace("$", "_") for each in routine.parameters)
     try:
-        columns = routine.result_columns
+        columns, row_type = routine.result_columns, routine.row_type
     except Unreadable:
-        columns = ()
+        columns = row_type = ()
     given = {*names, *map(str.lower, columns), *(("new", "old") if not names else ())}
     body, is_block = routine.body, _BLOCK.match(routine.body.outline)
     if routine.kind == "function" and not is_block:
-        body = _as_block(body)
+        body = _as_block(body, routine.struct_type)
     # Outside a block, a parameter looks like a column on any warehouse.
     bare = given if not is_block or body.warehouse.scripts.variables != "prefixed" else ()
     positions = {f"${position}": name for position, name in enumerate(names, 1)}
@@ -85,17 +87,20 @@ def plan_body(definition: str, platform: Platform, refusal: ReviewReason | None 
             if each.mode != "out" or routine.kind != "function"
         ),
         outputs=tuple(name for name, each in zip(names, routine.parameters, strict=True) if "out" in each.mode),
+        default_names=tuple(routine.default_names),
         columns=(RESULT,) if routine.returns_one_value else columns,
+        row_type=TableRef(row_type) if row_type else None,
         as_caller=bool(_AS_CALLER.search(routine.options.rest().outline)),
         search_path=own_search_path(routine.options.copy(), routine.span),
     )
 
 
-def _as_block(body: Sql) -> Sql:
+def _as_block(body: Sql, struct_type: str) -> Sql:
     """A function in plain SQL returns what its last statement gives, or its one expression."""
     text = _ATOMIC.sub("", body.text).rstrip("; ")
     last = Sql.of(text, body.platform).outline.rfind(";") + 1
     result = text[last:].strip().removeprefix("return ").removeprefix("RETURN ")
+    result = f"cast(({result}) as {struct_type})" if struct_type else result
     return Sql.of(f"begin {text[:last]} return {result}; end", body.platform)
 
 
@@ -134,7 +139,7 @@ class _Planner:
                 inner = replace(script, bodies=bodies, known={}) if node.form == "value" else script
                 steps += fill_steps(node, script.sql, inner.bodies, partial(self._part, inner))
             elif isinstance(node, Branch) and (branch := self._steps(node.nodes, script)):
-                steps.append(Conditional(tuple(branch)))
+                steps.append(Conditional(tuple(branch), tuple(sorted(ALL_EVENTS - node.events))))
         return steps
 
     def _part(self, script: "_ScriptContext", sql: Sql) -> list[Step]:

@@ -91,6 +91,7 @@ class RoutineRules(NamedTuple):
     bare_names_built_in: bool = False
     # Routines with different parameters can share a name.
     has_overloads: bool = True
+    has_triggers: bool = False
 
 
 class QueryLog(NamedTuple):

@@ -29,6 +29,7 @@ _REWRITES = (
     (r"(?<=\)) if not exists\b", ""),
     (rf"\b(directory '+) using\s\w+(?: options {GROUP})?", r"\1"),
     (rf"""\bwith \( ["'\w.]+ = ['\w]{REST}\)""", ""),
+    (r"\bwith \( skipchangecommits \)", ""),
     (r'(?<=[\w"])@\d+\b', ""),
     (r"\b(?:for )?system_version as of\b", "version as of"),
     (r"\b(?:for )?system_time as of\b", "timestamp as of"),

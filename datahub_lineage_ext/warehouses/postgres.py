@@ -76,7 +76,7 @@ WAREHOUSE = Warehouse(
         strings=("$tag$",),
         nested_comments=True,
         question_mark_operator=True,
-        name_literals=("search_path", "schema", "set_config", "crosstab"),
+        name_literals=("search_path", "schema", "set_config", "crosstab", "tg_op"),
     ),
     QuerySyntax(
         pseudo_columns=f"{PSEUDO_COLUMNS} system_user xmin xmax cmin cmax",
@@ -92,5 +92,5 @@ WAREHOUSE = Warehouse(
         rewrites=_REWRITES,
     ),
     stock=StockSource(translate=_from_stock, log_files="/var/log/postgresql/*.log*"),
-    routines=RoutineRules(built_ins.POSTGRES, functions_write=True),
+    routines=RoutineRules(built_ins.POSTGRES, functions_write=True, has_triggers=True),
 )

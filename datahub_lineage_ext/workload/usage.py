@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
+from functools import cached_property, partial
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ from datahub_lineage_ext.times import iso
 from datahub_lineage_ext.traversal import walk
 from datahub_lineage_ext.workload.access import Access, Kind, accesses, overlap, scanned_accesses
 from datahub_lineage_ext.workload.kept import KeptWorkload
+from datahub_lineage_ext.workload.routine_reads import RoutineReads
 
 # A table, with one of its columns or None for all.
 Place = tuple[Node, str | None]
@@ -53,11 +55,7 @@ class Workload:
 
     def statements(self, node: Node, column: str | None = None) -> list[StatementUse]:
         """Also through views, and with `*` expanded. The most frequent first."""
-        wanted: dict[str, list[Place]] = defaultdict(list)
-        for table, own in walk([(node.asset, column)], self.views_on):
-            for sibling in table.siblings:
-                wanted[sibling.urn].append((table, own))
-        names = {table.unsharded_name.rpartition(".")[2] for places in wanted.values() for table, _ in places}
+        wanted, names = self._with_views(node, column)
         uses: list[StatementUse] = []
         for log in self.logs:
             for statement, found in self.accesses(log, log.naming(names), columns=column is not None, wanted=wanted):
@@ -71,6 +69,28 @@ class Workload:
                     is_direct, kind, name = max(hits)
                     uses += _uses(statement, kind, None if is_direct else name)
         return _ranked(uses)
+
+    def reads_through_routines(self, node: Node, column: str | None) -> list[StatementUse]:
+        """The statements that call a routine which gives the data back."""
+        wanted, names = self._with_views(node, column)
+
+        def is_wanted(log: KeptWorkload, access: Access) -> bool:
+            return any(access.touches(own) for _, own in wanted.get(log.tables.urn(access.table), ()))
+
+        calls = (call for log, reads in self._routine_reads for call in reads.calls(names, partial(is_wanted, log)))
+        return _ranked(use for call in calls for use in _uses(call, "read", None))
+
+    @cached_property
+    def _routine_reads(self) -> list[tuple[KeptWorkload, RoutineReads]]:
+        return [(log, RoutineReads(log)) for log in self.logs]
+
+    def _with_views(self, node: Node, column: str | None) -> tuple[dict[str, list[Place]], set[str]]:
+        """The place and the views on it, by URN, and their bare names."""
+        wanted: dict[str, list[Place]] = defaultdict(list)
+        for table, own in walk([(node.asset, column)], self.views_on):
+            for sibling in table.siblings:
+                wanted[sibling.urn].append((table, own))
+        return wanted, {table.unsharded_name.rpartition(".")[2] for places in wanted.values() for table, _ in places}
 
     def by_table(self) -> dict[str, list[StatementUse]]:
         """For all tables at once, by URN: the statements that name each. No SELECT is parsed, so this is quick."""

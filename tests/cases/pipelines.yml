@@ -206,3 +206,12 @@
     - >-
       CREATE VIEW t WITH METRICS LANGUAGE YAML AS $$ sources: [a $$
   review: true
+- id: databricks-append-flow-once
+  platform: databricks
+  schemas: {eu: [id], old_: [id]}
+  log:
+    - CREATE OR REFRESH PRIVATE STREAMING TABLE all_ CLUSTER BY (id)
+    - CREATE FLOW f1 COMMENT 'eu' AS INSERT INTO all_ BY NAME SELECT * FROM STREAM(eu) WITH (SKIPCHANGECOMMITS)
+    - CREATE FLOW f2 AS INSERT INTO ONCE all_ BY NAME SELECT * FROM old_
+    - CREATE OR REFRESH MATERIALIZED VIEW n AS SELECT id FROM all_
+  tables: [eu -> n, old_ -> n]

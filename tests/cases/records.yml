@@ -149,3 +149,9 @@
   log:
     - create table t as select value.key, value.value.branch from a, unnest(exps) as value
   columns: [a.exps:key -> t.key, a.exps:value:branch -> t.branch]
+- id: databricks-struct-star-and-transform
+  platform: databricks
+  schemas: {o: [id, cust, cust.name, cust.mail, lines, lines.sku, lines.qty]}
+  log:
+    - CREATE TABLE t AS SELECT o.cust.*, transform(lines, l -> l.sku) AS skus FROM o
+  columns: ['o.cust:name -> t.name', 'o.cust:mail -> t.mail', 'o.lines:sku -> t.skus']

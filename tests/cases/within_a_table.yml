@@ -123,3 +123,13 @@
   schemas: {a: [x, y], t: [x, y]}
   log: ["create view v as select y as k from t where x is null", insert into v select x from a, delete from v]
   columns: [t.y -> v.k, a.x -> t.y]
+- id: a-child-that-leaves-takes-what-was-moved-within-its-rows
+  platform: postgres
+  schemas: {s: [x]}
+  log:
+    - create table parent (a text, b text)
+    - create table child () inherits (parent)
+    - insert into child (a) select x from s
+    - update parent set b = a
+    - alter table child no inherit parent
+  columns: [s.x -> child.a, s.x -> child.b]

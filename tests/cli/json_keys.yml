@@ -59,10 +59,10 @@ diff --from {day}: >
   changes.last_seen changes.sql_after changes.sql_before changes.supplied_by changes.upstream changes.user
   changes.uses_added changes.uses_removed from to
 trace --tag pii:email --propagate --dry-run: >
-  added.field added.label added.urn blind_spots.names_traced_table blind_spots.reason blind_spots.shape
-  blind_spots.tables blind_spots.users copies.certain copies.columns copies.confidence copies.hops copies.node.kind
+  added.field added.label added.urn blind_spots.columns blind_spots.names_traced_table blind_spots.reason
+  blind_spots.shape blind_spots.tables blind_spots.users copies.certain copies.columns copies.confidence copies.hops copies.node.kind
   copies.node.name copies.node.owners copies.node.platform copies.node.state copies.node.type copies.node.urn
-  copies.path copies.supplied_by labels removed
+  copies.path copies.supplied_by labels notes removed
 gate demo/migration.sql --override urgent: >
   affected.certain affected.changes affected.confidence affected.hops affected.node.kind affected.node.name
   affected.node.owners affected.node.platform affected.node.state affected.node.type affected.node.urn basis.blind_spots

@@ -129,11 +129,23 @@ def test_what_holds_none_of_the_values_is_no_copy(tmp_path):
         "create table after_ as select email from wiped",
         "create table names as select phone as email from users",
         "create table too_early as select email from names",
+        "create view shown as select email from names",
+        "create table too_early_by_view as select email from shown",
         "insert into names select email from users",
         "alter table users add column contact text",
         "update users set contact = email",
     )
     assert copies(site) == {"users": "contact email", "counted": "top", "before_": "email", "names": "email"}
+
+
+def test_what_read_a_table_older_than_the_log_before_the_data_came_may_hold_it(tmp_path, hub):
+    site = Site(tmp_path, hub, TABLES, CATALOG).mine(FILL[1], "create table z as select email e from final", FILL[0])
+    assert copies(site) == {"users": "email", "stage": "email"}
+    spots = site.answer("trace", "--tag", TAG)["blind_spots"]
+    assert [(short(spot["tables"][0]), spot["columns"]) for spot in spots] == [("final", ["email"]), ("z", ["e"])]
+    site.change("trace", "--tag", TAG, "--propagate")
+    assert carriers(site) == {"users.email", "stage.email"}
+    assert copies(site.mine(FILL[1])) == BOTH | {"stage": "email"}
 
 
 def test_it_ends_with_who_took_the_data_out_and_what_clients_loaded_afterwards(tmp_path):
@@ -154,6 +166,23 @@ def test_it_ends_with_who_took_the_data_out_and_what_clients_loaded_afterwards(t
         (["users"], ["maya"]),
         (["passed_on"], []),
     ]
+
+
+def test_a_client_s_read_through_a_routine_counts(tmp_path):
+    site = Site(tmp_path, None, TABLES, CATALOG).mine(
+        "create view shown as select id, email from users",
+        "create function mails() returns table (e text) as 'select email from shown'",
+        "create function top_mail() returns text as 'select max(e) from table(mails())'",
+        "create function phones() returns table (e text) as 'select phone from users'",
+        "create procedure one() returns text as 'declare e text; begin select email into :e from users; return e; end'",
+        {"query": "select * from table(mails())", "user": "maya"},
+        {"query": "select top_mail()", "user": "sam"},
+        {"query": "call one()", "user": "kim"},
+        {"query": "select * from table(phones())", "user": "ola"},
+        {"query": "create table z as select * from table(mails())", "user": "lee"},
+    )
+    spots = site.answer("trace", "--tag", TAG)["blind_spots"]
+    assert [([*map(short, spot["tables"])], spot["users"]) for spot in spots] == [(["users"], ["kim", "maya", "sam"])]
 
 
 @pytest.mark.parametrize("gone", ["drop table m", "alter table m drop column e", "alter table m rename to n"])

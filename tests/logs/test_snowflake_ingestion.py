@@ -71,6 +71,17 @@ def test_functions_and_stages_that_are_older_than_the_log_are_fetched(account, e
     assert set(estate.columns()) == {("dw.raw.orders.amount", "dw.work.big.total")}
 
 
+def test_streams_and_tasks_that_are_older_than_the_log_are_fetched(account, estate):
+    stream = {"database_name": "DW", "schema_name": "WORK", "source_type": "Table"}
+    account.insert("streams", **stream, name="NEW_ORDERS", table_name="DW.RAW.ORDERS")
+    account.insert("streams", **stream, name="HIDDEN", table_name="No privilege or table dropped")
+    body = "begin insert into big (total) select amount from new_orders; end"
+    account.insert("tasks", task_database="DW", task_schema="WORK", task_name="LOAD", definition=body, created=1000)
+    account.log("q1", "execute task load", times.now() - DAY)
+    assert not estate.ingest().warnings
+    assert set(estate.columns()) == {("dw.raw.orders.amount", "dw.work.big.total")}
+
+
 def test_an_old_export_of_tables_does_not_undo_a_later_drop(tmp_path):
     edge = {"upstreams": [{"dataset": urn("dw.raw.orders"), "type": "TRANSFORMED"}]}
     schemas = {"dw.raw.orders": ["amount"], "dw.mart.sales": ["amount"]}

@@ -342,7 +342,7 @@ def run_workload(postgres, folder, seed):
         )
         observer.execute(_OLD_TRIGGER if has_dump else "SELECT")
         schemas = {f"{postgres.database}.{table.name}": ["id", *table.columns] for table in look(observer)}
-        estate = _estate(postgres, folder, schemas, has_dump)
+        estate = estate_of(postgres, folder, schemas, has_dump)
         workload = Workload(seed, observer, lambda user="postgres": postgres.connect(mode, user=user))
         with workload.client:
             for _ in range(STEPS):
@@ -350,11 +350,11 @@ def run_workload(postgres, folder, seed):
         tables = [table for table in look(observer) if table.kind != "v"]
     postgres.collect(folder / "log", "csv")
     (folder / "workload.sql").write_text(";\n".join(workload.history))
-    counts, faults = _compare(tables, _trace(estate))
+    counts, faults = _compare(tables, trace_of(estate))
     return counts + Counter(workloads=1, statements=len(workload.history)), faults
 
 
-def _estate(postgres, folder, schemas, has_dump):
+def estate_of(postgres, folder, schemas, has_dump):
     field = {"fieldPath": "email", "globalTags": {"tags": [{"tag": TAG}]}}
     source = urn(f"{postgres.database}.public.src", "postgres")
     tagged = upsert(source, "editableSchemaMetadata", {"editableSchemaFieldInfo": [field]})
@@ -368,7 +368,7 @@ def _estate(postgres, folder, schemas, has_dump):
     return estate
 
 
-def _trace(estate):
+def trace_of(estate):
     """Mines without DataHub's pipeline, which would take most of the time."""
     config = parse_config(estate.config)
     with open_ledger(config.ledger) as ledger:
@@ -400,7 +400,10 @@ def _compare(tables, trace):
     silent |= {place for place in unseen - listed if place[0] not in named and not anywhere}
     true = shown | unseen | {(name, None) for name, _ in shown | unseen}
     faults = {"missed": missed, "missed in silence": silent, "listed falsely": listed - true}
+    # These are not on the list, so a true one also counts as missed.
+    maybe = {(short(spot.tables[0]), column) for spot in trace.blind_spots for column in spot.columns}
     counts = Counter({"copies": len(shown), "copies by a client or unknown code": len(unseen), "listed": len(listed)})
+    counts.update({"named as 'may hold'": len(maybe), "named as 'may hold', and do": len(maybe & true)})
     counts.update({kind: len(places) for kind, places in faults.items()})
     return counts, [
         f"{kind}: {name}.{column}" for kind, places in faults.items() for name, column in sorted(places, key=str)

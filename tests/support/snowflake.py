@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from fakesnow.server import login_request, query_request, routes, shared_fs
 from starlette.applications import Starlette
+from starlette.requests import Request
 from starlette.responses import JSONResponse, StreamingResponse
 from starlette.routing import Route
 
@@ -32,6 +33,9 @@ VIEWS = {
     "tables": f"{_NAME}, table_type TEXT, is_dynamic TEXT, created TIMESTAMP_LTZ, deleted TIMESTAMP_LTZ",
     "columns": f"{_NAME}, column_name TEXT, ordinal_position NUMBER, deleted TIMESTAMP_LTZ",
     "stages": "stage_catalog TEXT, stage_schema TEXT, stage_name TEXT, stage_url TEXT, " + _LIFE,
+    "tasks": "task_database TEXT, task_schema TEXT, task_name TEXT, definition TEXT, " + _LIFE,
+    # What SHOW STREAMS gives.
+    "streams": "name TEXT, database_name TEXT, schema_name TEXT, table_name TEXT, source_type TEXT",
     **{
         f"{kind}s": f"""{kind}_catalog TEXT, {kind}_schema TEXT, {kind}_name TEXT, argument_signature TEXT,
             data_type TEXT, {kind}_language TEXT, {kind}_definition TEXT, {_LIFE}"""
@@ -130,6 +134,8 @@ class SnowflakeAccount:
         for words, (code, message) in self.refusals.items():
             if words in sql.lower():
                 return JSONResponse({"success": False, "code": code, "message": message, "data": {"errorCode": code}})
+        if sql == "SHOW STREAMS IN ACCOUNT":
+            request = _with_sql(request, await _json_body(request), "SELECT * FROM snowflake.account_usage.streams")
         response = await query_request(request)
         if not self.lost_page or self.lost_page not in sql.lower():
             return response
@@ -155,6 +161,13 @@ def _stored(column, value):
 async def _json_body(request):
     body = await request.body()
     return json.loads(gzip.decompress(body) if body[:2] == b"\x1f\x8b" else body)
+
+
+def _with_sql(request, body, sql):
+    async def receive():
+        return {"type": "http.request", "body": gzip.compress(json.dumps(body | {"sqlText": sql}).encode())}
+
+    return Request(request.scope, receive)
 
 
 def _broken_page(request):

@@ -17,4 +17,4 @@ class RedshiftLogConfig(LiveWindowConfig):
         {}, description="For redshift_connector.connect, as `iam: true`.", repr=False, exclude=True
     )
     lookback_days: int = Field(7, ge=1, description="How far back the first run reads, unless start_time is set.")
-    inventory: bool = Field(True, description="Read SVV_REDSHIFT_TABLES and SVV_REDSHIFT_COLUMNS.")
+    inventory: bool = Field(True, description="Read SVV_REDSHIFT_TABLES, SVV_REDSHIFT_COLUMNS and PG_PROC_INFO.")

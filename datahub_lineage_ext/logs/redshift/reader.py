@@ -6,8 +6,9 @@ from typing import Any
 
 from datahub_lineage_ext.errors import MissingExtraError
 from datahub_lineage_ext.logs.entries import BadRow, LogEntry
-from datahub_lineage_ext.logs.live import SqlReader, View, secret_options, sql_time
+from datahub_lineage_ext.logs.live import DefinitionQueries, SqlReader, View, secret_options, sql_time
 from datahub_lineage_ext.logs.reader import ConnectionCheck, ReadContext
+from datahub_lineage_ext.logs.redshift import definitions
 from datahub_lineage_ext.logs.redshift.config import RedshiftLogConfig
 from datahub_lineage_ext.logs.redshift.layout import QueryHistoryLayout
 from datahub_lineage_ext.logs.values import Row
@@ -39,7 +40,7 @@ ORDER BY database_name, schema_name, table_name, c.ordinal_position"""
 
 class RedshiftReader(SqlReader):
     warehouse = "Redshift"
-    inventory_grant = "Let the user read SVV_REDSHIFT_TABLES and SVV_REDSHIFT_COLUMNS, or set `inventory: false`."
+    inventory_grant = "Let the user read its SVV_REDSHIFT views and PG_PROC_INFO, or set `inventory: false`."
     retention = 7 * DAY
     _config: RedshiftLogConfig
 
@@ -78,6 +79,9 @@ class RedshiftReader(SqlReader):
 
     def _inventory_queries(self) -> list[str]:
         return [_COLUMNS] if self._config.inventory else []
+
+    def _definition_queries(self) -> DefinitionQueries:
+        return {definitions.QUERY: definitions.routines} if self._config.inventory else {}
 
     def _secrets(self) -> list[str]:
         password = self._config.password

@@ -21,6 +21,8 @@ _ACCESS_COLUMNS = (
     *("query_start_time", "user_name", "direct_objects_accessed", "base_objects_accessed", "objects_modified"),
     "object_modified_by_ddl",
 )
+# No view lists streams. This gives those on which the role has a privilege.
+STREAMS = "SHOW STREAMS IN ACCOUNT"
 LOAD_COLUMNS = ("table_catalog_name", "table_schema_name", "table_name", "stage_location", "pipe_name", "status")
 
 
@@ -99,6 +101,14 @@ def stages() -> str:
             created AS altered
         FROM {_VIEWS}.stages
         WHERE deleted IS NULL AND stage_catalog IS NOT NULL"""
+
+
+def tasks() -> str:
+    return f"""
+        SELECT task_database AS catalog_name, task_schema AS schema_name, task_name AS name, definition AS body,
+            created AS altered
+        FROM {_VIEWS}.tasks
+        WHERE deleted IS NULL AND task_database IS NOT NULL"""
 
 
 def _ended_in(window: LiveWindow) -> str:

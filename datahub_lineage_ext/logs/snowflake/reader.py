@@ -90,7 +90,11 @@ class SnowflakeReader(SqlReader):
     def _definition_queries(self) -> DefinitionQueries:
         if not self._config.inventory:
             return {}
-        found: DefinitionQueries = {queries.stages(): definitions.stages}
+        found: DefinitionQueries = {
+            queries.stages(): definitions.stages,
+            queries.tasks(): definitions.tasks,
+            queries.STREAMS: definitions.streams,
+        }
         return found | {queries.routines(kind): definitions.routines for kind in ("function", "procedure")}
 
     def _check_views(self) -> Iterator[ConnectionCheck]:

@@ -62,13 +62,17 @@ def bound(binder: Binder, target: Relation | None, *, creating: bool) -> Bound:
 
 def _calls(hints: Hints) -> Iterable[BoundCall]:
     for call, row in sorted(hints.calls.items(), key=lambda pair: -pair[0].function):
-        flows = (flow for each in row.columns for flow in _flows(each.inputs, each.name, hints.sources))
+        passed = _Written({})
+        for each in row.columns:
+            passed.add(each.name, each)
+        flows = (flow for path, many in passed.inputs.items() for flow in _flows(merged(many), path, hints.sources))
         yield BoundCall(
             hints.sources[call.function],
             tuple(each.name for each in row.columns),
             tuple(flows),
             call.names,
             call.tables,
+            tuple(passed.fields),
         )
 
 

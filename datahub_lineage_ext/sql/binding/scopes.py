@@ -176,8 +176,9 @@ class QueryScope:
         if _is_position(name):
             return _at_position(member.row, name) or NOTHING
         if member.value == "element":
-            element = member.row.find(member.name[-1])
-            return self.field(element or Column(name, member.row.inputs), (name,))
+            row = member.row
+            element = row.find(member.name[-1]) or (len(row.columns) == 1 and row.columns[0])
+            return self.field(element or Column(name, row.inputs), (name,))
         return self._hints.column(member.row, name) or NOTHING
 
     def field(self, column: Column, path: Name) -> Column:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any, cast
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from datahub_lineage_ext.sql.queries.column_names import called_name, column_name, dynamic_column, path_of
@@ -145,6 +146,23 @@ def _lambda(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:
     return tuple((name,) for name in context.names(node.expressions))
 
 
+def _transform(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:
+    """`transform(lines, l -> l.sku)` reads only that field of the array's elements."""
+    array, function = column_name(node.this, context), node.expression
+    if not (array and type(function) is exp.Lambda):
+        return None
+    element, paths = function.expressions[0].name.lower(), []
+    for use in function.this.find_all(exp.Identifier):
+        if use.name.lower() == element:
+            path, outer = array, use
+            while type(outer.parent) is exp.Dot and outer.arg_key == "this":
+                outer = outer.parent
+                path += (context.name(outer.expression),) if type(outer.expression) is exp.Identifier else ()
+            paths.append(path)
+    stack.append(function.this)
+    return tuple(paths) or (array,)
+
+
 def _subquery(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:
     return (context.query(node),)
 
@@ -184,9 +202,8 @@ def _call(node: exp.Expr, context: Context, stack: list[exp.Expr]) -> _Reads:
 
 
 def is_users_function(call: exp.Expr, context: Context) -> bool:
-    """Whether it is one that may read tables."""
     draft = context.draft
-    if type(call) is not exp.Anonymous or not draft.warehouse.routines.functions_read:
+    if type(call) is not exp.Anonymous:
         return False
     name = call.name.lower()
     is_special = name in (NAMED, "identifier", "trunc") or (name, len(call.expressions)) in _UNIT_FIRST
@@ -208,12 +225,20 @@ def invoked(call: exp.Expr, context: Context, table_alias: str | None = None) ->
             names.append((key, value.expressions[0].name))
         if table := _whole_table(value):
             tables.append((key, table_ref(table, context.draft.platform)))
-        arguments.append(computed(key, [value], context))
+        arguments.append(_argument(key, value, context))
     name = called_name(call, context)
     ref = TableRef(name, "function" if table_alias is None else "table_function", str(len(context.draft.values)))
     return Invoked(
         context.draft.add_value(ref), context.inline(arguments), table_alias or name[-1], tuple(names), tuple(tables)
     )
+
+
+def _argument(key: str, value: exp.Expr, context: Context) -> Computed:
+    """A record keeps its fields."""
+    if column := column_name(value, context):
+        return Computed(key, copied=True, choices=(column,))
+    item = context.items([value])[0] if type(value) is exp.Struct else None
+    return replace(item, name=key) if type(item) is Computed else computed(key, [value], context)
 
 
 def _whole_table(argument: exp.Expr) -> exp.Expr | None:
@@ -250,6 +275,7 @@ _SPECIAL: dict[type, Callable[[exp.Expr, Context, list[exp.Expr]], _Reads]] = {
     **dict.fromkeys((exp.Select, exp.Subquery, exp.Union, exp.Intersect, exp.Except, exp.Table), _subquery),
     exp.Dot: _dot,
     exp.Lambda: _lambda,
+    exp.Transform: _transform,
     exp.Exists: _exists,
     exp.Count: _count,
     exp.Window: _window,

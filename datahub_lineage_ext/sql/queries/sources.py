@@ -162,7 +162,7 @@ class FromClause:
         return self._aliased(self._outer.add(From(tuple(group._sources), self._outer.scope)), subquery)
 
     def _call(self, call: exp.Expr, holder: exp.Expr) -> Source:
-        while isinstance(call, exp.TableFromRows | exp.Table):
+        while isinstance(call, exp.TableFromRows | exp.Table | exp.Window):
             call = call.this
         if isinstance(call, exp.Subquery):
             return self._aliased(self._lateral().query(call), holder if holder.args.get("alias") else call)

@@ -11,7 +11,7 @@ from datahub_lineage_ext.sql.statements.bodies import Bodies, ParsedBodies
 from datahub_lineage_ext.sql.statements.objects import written_name
 from datahub_lineage_ext.sql.text.assignments import variable_name
 from datahub_lineage_ext.sql.text.cursor import STRING, Cursor, Unreadable
-from datahub_lineage_ext.sql.text.definitions import Definition, Parameter, read_parameters
+from datahub_lineage_ext.sql.text.definitions import Definition, Parameter, read_parameters, type_name
 from datahub_lineage_ext.sql.text.masking import NUMBER_MASK
 from datahub_lineage_ext.sql.text.outline import Sql
 from datahub_lineage_ext.sql.text.routines import NAMED, is_built_in
@@ -41,11 +41,28 @@ def define(routine: Definition, statement: Sql) -> list[Step]:
     if routine.kind == "rule" and routine.options:
         steps.append(rule := _rule(routine.name[-1], routine.options.copy()))
         name = rule.function
-    text = statement.text if is_readable else ""
+    text = statement.text if is_readable else _stand_in(routine, Cursor(statement))
     return [
         Define(TableRef(name), _signature(routine.parameters), text, routine.kind, arity, routine.if_not_exists),
         *steps,
     ]
+
+
+def _stand_in(routine: Definition, cursor: Cursor) -> str:
+    """For a function in another language that returns a struct: any argument may flow into any field."""
+    if not (routine.struct_type and routine.parameters):
+        return ""
+    names = [written_name((each.name,), cursor) for each in routine.parameters]
+    head = f"{written_name(routine.name[-1:], cursor)}({', '.join(f'{name} string' for name in names)})"
+    return f"create function {head} returns {routine.struct_type} as (concat({', '.join(names)}))"
+
+
+def _composite_type(cursor: Cursor) -> list[Step]:
+    name = type_name(cursor.name())
+    if not (cursor.accept("as") and cursor.token == "("):
+        return []
+    text = f"create function {written_name(name, cursor)}() returns table {cursor.rest().text} as 'begin end'"
+    return [Define(TableRef(name), "", text)]
 
 
 def _signature(parameters: tuple[Parameter, ...]) -> str:
@@ -65,7 +82,9 @@ def _rule(name: str, cursor: Cursor) -> ChangeTrigger:
 
 
 def stored_code(cursor: Cursor) -> list[Step]:
-    """Nothing, unless the statement is about a trigger, or drops or alters a routine."""
+    """Nothing, unless the statement is about a trigger, makes a composite type, or drops or alters a routine."""
+    if cursor.warehouse.queries.row_values and (rest := cursor.copy()).accept("create", "type"):
+        return _composite_type(rest)
     if head := _ABOUT_TRIGGER.match(cursor.sql.outline, cursor.start):
         return [_trigger(Cursor(cursor.sql, head.end(), cursor.end), head[1])]
     if not (head := _ABOUT_ROUTINE.match(cursor.sql.outline, cursor.start)):

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from datahub_lineage_ext.sql.plan import Assign, Call, Other, Review, Select, Step
+from datahub_lineage_ext.sql.refs import TableRef
 from datahub_lineage_ext.sql.statements.bodies import ParsedBodies
 from datahub_lineage_ext.sql.statements.objects import written_name
 from datahub_lineage_ext.sql.text.assignments import RESULT, Fill
-from datahub_lineage_ext.sql.text.cursor import Cursor
+from datahub_lineage_ext.sql.text.cursor import Cursor, Unreadable
 from datahub_lineage_ext.sql.text.outline import Sql
 from datahub_lineage_ext.sql.text.routines import is_built_in
 
@@ -42,13 +44,19 @@ def fill_steps(fill: Fill, script: Sql, bodies: ParsedBodies, plan: Callable[[Sq
     start, end = fill.into or (fill.end, fill.end)
     sql = Sql.of(f"{script.text[fill.start : start]} {script.text[end : fill.end]}".strip(), script.platform)
     assign = Assign(fill.names, adds=fill.names == (RESULT,))
+    if fill.form == "type":
+        with suppress(Unreadable):
+            return [replace(assign, like=TableRef(Cursor(sql).name()))]
+        return []
     if fill.form == "value":
         if not any(name.partition(".")[0] in bodies.carriers for name in fill.names):
             return []
         # With arguments, it is a cursor.
         if (named := _VARIABLE.fullmatch(sql.outline)) and named[1] in bodies.carriers:
             return [replace(assign, source=named[1])]
-        sql = Sql.of(f"select {sql.text}", sql.platform)
+        row = Cursor(sql)
+        listed = row.accept("row") and row.token == "(" and row.group()
+        sql = Sql.of(f"select {listed.rest().text if listed and not row.token else sql.text}", sql.platform)
     if written := _WRITTEN.match(sql.outline):
         rows = _assigned(assign, plan(_returning(sql, written.end()))) if "returning" in sql.outline else []
         return [*rows, *plan(sql)] if sql.outline.startswith("delete") else [*plan(sql), *rows]

@@ -11,6 +11,11 @@ SETTERS = (":=", "=", "default")
 RUNS = ("execute", "insert", "update", "delete", "merge", "create", "drop", "alter", "truncate", "copy", "call")
 
 _INTO = re.compile(r'into\s+(?:strict\s+)?(?!temp(?:orary)?\s|table\s)(:?[\w."]+(?:\s*,\s*:?[\w."]+)*)')
+PLAIN_TYPE = re.compile(
+    r"(?:text|(?:var)?char(?:acter)?|citext|name|(?:big|small)?int(?:eger|\d)?|numeric|decimal|real|double|float\d?"
+    r"|bool(?:ean)?|date|time(?:stamp)?(?:tz)?|interval|uuid|jsonb?|bytea|xml|inet)\b"
+)
+_ROW_TYPE = re.compile(r'(?!(?:record|refcursor)\b)([\w$"]+(?:\.[\w$"]+)?)\s*(?:%\s*rowtype\s*)?(?:\Z|:?=|default\b)')
 _QUERY = re.compile(r"[\s(]*(?:select|with|values|table\s+[\w\"])\b")
 
 
@@ -34,7 +39,8 @@ class Fill(NamedTuple):
     end: int
     names: tuple[str, ...]
     # value: an expression. row: a statement with one column for each name. rows: one for a loop, cursor or result.
-    form: Literal["value", "row", "rows"] = "value"
+    # type: the name of a table, whose columns the variable has.
+    form: Literal["value", "row", "rows", "type"] = "value"
     # Where its INTO clause is.
     into: tuple[int, int] | None = None
 
@@ -62,6 +68,13 @@ def declaration(piece: Cursor) -> list[Leaf]:
         piece.seek("for", "is")
     piece.take()
     return [*filled(piece.copy(), *names), *(Assignment(name, (piece.start, piece.end)) for name in names)]
+
+
+def row_type(piece: Cursor) -> list[Leaf]:
+    """For a declaration such as `r orders%ROWTYPE` or `r orders`."""
+    name = variable_name(piece)
+    kind = _ROW_TYPE.match(piece.sql.outline, piece.start, piece.end)
+    return [Fill(*kind.span(1), (name,), "type")] if kind and not PLAIN_TYPE.match(kind[1]) else []
 
 
 def filled(value: Cursor, *names: str) -> list[Leaf]:

@@ -102,6 +102,8 @@ def _variable(cursor: Cursor, variables: Mapping[str, str]) -> str:
     if cursor.token != QUOTED and not (cursor.token.isidentifier() or cursor.token.isdecimal()):
         return UNKNOWN
     name = prefix + variable_name(cursor)
+    if cursor.accept("."):
+        name += f".{variable_name(cursor)}"
     return variables.get(name + cursor.group().token if name == "tg_argv" else name, UNKNOWN)
 
 

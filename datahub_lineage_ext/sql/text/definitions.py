@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from datahub_lineage_ext.sql.text.assignments import variable_name
+from datahub_lineage_ext.sql.text.assignments import PLAIN_TYPE, variable_name
 from datahub_lineage_ext.sql.text.cursor import STRING, Cursor, Unreadable
 from datahub_lineage_ext.sql.text.outline import Sql
+from datahub_lineage_ext.sql.text.routines import NAMED
 
 RoutineKind = Literal["procedure", "function", "task", "rule"]
 
@@ -16,10 +17,7 @@ _DEFINITION = re.compile(
 )
 _ANONYMOUS = re.compile(r"with\s+(?=\S+\s+as\s+procedure\b)")
 _TYPE_OF_TWO_WORDS = re.compile(r"(?:double\s+precision|(?:character|bit)\s+varying|time(?:stamp)?\s+with)")
-_PLAIN_TYPE = re.compile(
-    r"(?:text|(?:var)?char(?:acter)?|citext|name|(?:big|small)?int(?:eger|\d)?|numeric|decimal|real|double|float\d?"
-    r"|bool(?:ean)?|date|time(?:stamp)?(?:tz)?|interval|uuid|jsonb?|bytea|xml|inet)\b"
-)
+_STRUCT = re.compile(r"(?:array\s*<\s*)?struct\s*<")
 _MODES = ("in", "out", "inout", "variadic")
 # In a stored body, it stands where the value of a parameter becomes a name. The capital makes `%I` quote it.
 PLACEHOLDER = re.compile(r"__Arg(\d+)__", re.IGNORECASE)
@@ -33,6 +31,7 @@ class Parameter(NamedTuple):
     type: str
     mode: str = "in"
     is_optional: bool = False
+    default: Cursor | None = None
 
 
 class Definition(NamedTuple):
@@ -58,13 +57,42 @@ class Definition(NamedTuple):
         return tuple(each.name for each in self.parameters if "out" in each.mode and self.kind == "function")
 
     @property
+    def default_names(self) -> Iterator[tuple[int, str]]:
+        """The defaults that are marked as names, each after its parameter's position."""
+        for position, parameter in enumerate(self.parameters, 1):
+            default = parameter.default and parameter.default.copy()
+            if default and default.accept(NAMED, "(") and default.token == STRING:
+                yield position, default.string()
+
+    @property
     def returns_one_value(self) -> bool:
         """Whether its result is known to be no row of named columns."""
         returns = self._returns()
         if returns is None or self.result_columns:
             return False
         returns.accept("setof")
-        return bool(_PLAIN_TYPE.match(returns.sql.outline, returns.start))
+        return bool(PLAIN_TYPE.match(returns.sql.outline, returns.start))
+
+    @property
+    def row_type(self) -> tuple[str, ...]:
+        """The name after RETURNS, where that may be a table or a composite type."""
+        returns = self._returns()
+        if returns is None or self.result_columns or self.returns_one_value or not returns.warehouse.queries.row_values:
+            return ()
+        returns.accept("setof")
+        return () if returns.token in ("void", "record", "trigger", "struct", "array") else returns.name()
+
+    @property
+    def struct_type(self) -> str:
+        """The type after RETURNS, if that is a struct or an array of them."""
+        returns = self._returns()
+        if not (returns and _STRUCT.match(returns.sql.outline, returns.start)):
+            return ""
+        depth = 0
+        for bracket in re.compile("[<>]").finditer(returns.sql.outline, returns.start, returns.end):
+            if not (depth := depth + (1 if bracket[0] == "<" else -1)):
+                return returns.sql.text[returns.start : bracket.end()]
+        return ""
 
     def _returns(self) -> Cursor | None:
         returns = self.options and self.options.copy()
@@ -121,7 +149,8 @@ def read_parameters(listed: Cursor) -> Iterator[Parameter]:
         name = variable_name(entry) if is_named else f"${position}"
         mode = entry.one_of(_MODES) or mode
         kind = entry.take()
-        yield Parameter(name, kind, mode, bool(entry.seek("default", "=")) or mode == "variadic")
+        default = entry if entry.seek("default", "=") and entry.take() else None
+        yield Parameter(name, kind, mode, bool(default) or mode == "variadic", default)
 
 
 def _typed_items(listed: Cursor) -> Iterator[Cursor]:
@@ -133,6 +162,11 @@ def _typed_items(listed: Cursor) -> Iterator[Cursor]:
             yield entry
         if (depth := depth + outline.count("<") - outline.count(">")) < 0:
             return
+
+
+def type_name(parts: tuple[str, ...]) -> tuple[str, ...]:
+    """A composite type is kept as a function of this name, which returns its columns."""
+    return (*parts[:-1], f"type {parts[-1]}")
 
 
 def placeholder(position: int) -> str:

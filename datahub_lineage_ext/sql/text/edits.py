@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import reduce
 
 from datahub_lineage_ext.locations import hide_last, location_of, stable_path, without_credentials
-from datahub_lineage_ext.sql.text import embedded
+from datahub_lineage_ext.sql.text import embedded, operations
 from datahub_lineage_ext.sql.text.cursor import STRING, Cursor, Unreadable
 from datahub_lineage_ext.sql.text.masking import STRING_MASK, Edit, Masked, masked
 from datahub_lineage_ext.sql.text.outline import STAGE_PATH, Sql, string_literal
@@ -201,6 +201,7 @@ _RULES: dict[str, tuple[re.Pattern[str], Rule]] = {
         re.compile(r"""\b(?:language\s+yaml\b[^;]{0,5000}?|alter\s+view\s+[\w."]+\s+)\bas\s*(?=')"""),
         embedded.metric_view,
     ),
+    "tg_op": (_after("tg_op", r"\b"), operations.event_names),
     "named_struct": (_after("named_struct", _CALL), _field_names),
     "search_path": (_after("search_path", r"\s*(?:=|to\b)"), _search_path),
     "set_config": (_after("set_config", _CALL), _configured),

@@ -14,7 +14,7 @@ NAMED = "__name__"
 
 _CALLED = r"""\s*((?:[^\W\d]|")[\w$".]*)\s*(?=\()"""
 _CALL = re.compile(rf"(?:\b(?:select|perform|from|join|return|if)\s|[,(]|:=){_CALLED}")
-_CALL_FOR_EACH_ROW = re.compile(rf"\s*(?:select|perform)\s{_CALLED}\([^()]*\)\s*from\b")
+_CALL_FOR_EACH_ROW = re.compile(rf"\s*(?:select|perform)\s(?:\s*count\s*\()?{_CALLED}\([^()]*\)[\s)]*from\b")
 _KEYWORDS = frozenset(
     {"select", "values", "distinct", "case", "not", "lateral", "query", "next", "only", "with", NAMED}
 )

@@ -1,13 +1,14 @@
 """Splits a script into statements, assignments and the branches that they lie in."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from datahub_lineage_ext.sql.limits import MAX_BLOCK_NESTING
-from datahub_lineage_ext.sql.text import assignments
+from datahub_lineage_ext.sql.text import assignments, operations
 from datahub_lineage_ext.sql.text.assignments import RUNS, SETTERS, Assignment, Leaf, StatementSpan
 from datahub_lineage_ext.sql.text.cursor import Cursor
+from datahub_lineage_ext.sql.text.operations import ALL_EVENTS, Truth
 from datahub_lineage_ext.sql.text.outline import Sql
 
 
@@ -16,6 +17,10 @@ class Branch(NamedTuple):
 
     nodes: list["Node"]
     loop: bool = False
+    # In a trigger's function: the events for which they may run.
+    events: frozenset[str] = ALL_EVENTS
+    # For a loop with a variable: its name, what it runs over, and where the loop's statements are.
+    over: tuple[str, StatementSpan, StatementSpan] | None = None
 
 
 Node = Leaf | Branch
@@ -44,6 +49,7 @@ _CLOSERS = ("end", "else", "elseif", "elsif", "when", "exception", "until")
 _LOOPS = ("for", "foreach", "while", "loop", "repeat")
 _FILLERS = ("select", "with", "fetch", "execute", "insert", "update", "delete", "call")
 _ASSIGNMENT = re.compile(r'[\w$"]+(?:\.[\w$"]+)?\s*(:)?=')
+_ELEMENT_ASSIGNMENT = re.compile(r'[\w$"]+(?:\.[\w$"]+)?\s*(?:\[[^;=]*\]|(?:\.[\w$"]+)+)\s*:?=')
 _RETURN = re.compile(r"return\b(?!\s+(?:next|query)\b)")
 
 
@@ -76,11 +82,13 @@ class _ScriptReader:
         self.has_blocks = procedural or self.syntax.top_level_blocks
         self.depth = 0
         self.returns = 0
+        # The events for which what was read last has surely returned.
+        self.ended: frozenset[str] = frozenset()
 
     def sequence(self) -> list[Node]:
         """What follows a RETURN does not run, and what follows one in a branch may not."""
         whole: list[Node] = []
-        nodes, is_sure = whole, True
+        nodes, is_sure, ended = whole, True, frozenset[str]()
         while self.cursor.token and not (self.depth and self.cursor.token in _CLOSERS):
             plain = not self.depth and _PLAIN_WRITE.match(self.cursor.sql.outline, self.cursor.start)
             if plain and "->>" not in plain[0]:
@@ -88,13 +96,16 @@ class _ScriptReader:
                 self.cursor.jump(plain.end())
             elif not self.cursor.accept(";"):
                 returns, ends = self.returns, self.depth and _RETURN.match(self.cursor.sql.outline, self.cursor.start)
+                is_choice = self.cursor.token in ("if", "case")
                 nodes += self._next()
                 self.returns += bool(ends)
+                before, ended = ended, ALL_EVENTS if ends else ended | self.ended if is_choice else ended
                 if ends:
                     nodes, is_sure = [], False
-                elif is_sure and self.returns > returns:
-                    nodes, is_sure = [], False
-                    whole.append(Branch(nodes))
+                elif (is_sure and self.returns > returns) or ended != before:
+                    nodes.append(rest := Branch([], events=ALL_EVENTS - ended))
+                    nodes, is_sure = rest.nodes, False
+        self.ended = ended
         return whole
 
     def _nested(self) -> list[Node]:
@@ -152,21 +163,23 @@ class _ScriptReader:
         return nodes
 
     def _choice(self) -> list[Node]:
-        if self.cursor.take() == "case":
-            self.cursor.seek("when")
-            return self._arms()
-        return [self._arm(), *self._arms()]
+        if self.cursor.take() == "if":
+            return self._arms("if")
+        subject = self.cursor.until("when").rest().outline.strip("() \t\r\n\f")
+        return self._arms(truth_of=operations.one_of if subject == "tg_op" else operations.truth_of)
 
-    def _arm(self) -> Branch:
-        self.cursor.seek("then", ";")
-        self.cursor.take()
-        return Branch(self._nested())
-
-    def _arms(self) -> list[Node]:
-        """The remaining arms of an IF, a CASE or an exception handler, and the END."""
-        arms: list[Node] = []
-        while word := self.cursor.one_of(("when", "elseif", "elsif", "else")):
-            arms.append(Branch(self._nested()) if word == "else" else self._arm())
+    def _arms(self, word: str = "", truth_of: Callable[[Cursor], Truth] = operations.truth_of) -> list[Node]:
+        """The arms of an IF, a CASE or an exception handler, and the END. `word` began the first, if it is read."""
+        cursor, arms = self.cursor, list[Node]()
+        left, ended, goes_on = ALL_EVENTS, frozenset[str](), frozenset[str]()
+        while word := word or cursor.one_of(("when", "elseif", "elsif", "else")):
+            truth = Truth(ALL_EVENTS) if word == "else" else truth_of(cursor.until("then", ";"))
+            if word != "else":
+                cursor.take()
+            arms.append(arm := Branch(self._nested(), events=left & truth.possibly))
+            ended, goes_on = ended | (arm.events & self.ended), goes_on | (arm.events - self.ended)
+            left, word = left - truth.surely, ""
+        self.ended = ended - goes_on - left
         self._to_semicolon()
         return arms
 
@@ -174,14 +187,21 @@ class _ScriptReader:
         cursor = self.cursor
         word = cursor.take()
         counter: list[Node] = []
+        header = None
         if word not in ("loop", "repeat"):
             header = cursor.until("do", "loop", ";")
             cursor.take()
             if word != "while":
-                counter += assignments.loop_variables(header)
-        loop = Branch(counter + self._nested(), loop=True)
+                counter += assignments.loop_variables(header.copy())
+        start, nodes, over = cursor.start, self._nested(), None
+        if header and word != "while":
+            over = (
+                assignments.variable_name(header),
+                StatementSpan(header.start, header.end),
+                StatementSpan(start, cursor.start),
+            )
         self._to_semicolon()
-        return [loop]
+        return [Branch(counter + nodes, loop=True, over=over)]
 
     def _routine(self) -> list[Node]:
         """A body that is only being defined may hold semicolons."""
@@ -208,7 +228,9 @@ class _ScriptReader:
             nodes: list[Node] = []
             while cursor.token not in ("", "begin"):
                 if not cursor.one_of((";", "declare")):
-                    nodes += assignments.declaration(self._to_semicolon())
+                    piece = self._to_semicolon()
+                    nodes += assignments.row_type(piece.copy()) if self.pl_pgsql else ()
+                    nodes += assignments.declaration(piece)
             return nodes
         if cursor.peek() == "handler":
             cursor.seek("begin", "set", ";", *RUNS)
@@ -239,11 +261,14 @@ class _ScriptReader:
             return [StatementSpan(*span) for span in zip(starts, [*links, piece.end], strict=True)]
         return [StatementSpan(start, piece.end)]
 
-    def _procedural(self, piece: Cursor) -> list[Leaf] | None:
+    def _procedural(self, piece: Cursor) -> Sequence[Node] | None:
         """None for a statement of plain SQL."""
         assigns = _ASSIGNMENT.match(piece.sql.outline, piece.start, piece.end)
         if piece.accept("let") or (assigns and (assigns[1] or self.pl_pgsql)):
             return assignments.declaration(piece)
+        if self.pl_pgsql and _ELEMENT_ASSIGNMENT.match(piece.sql.outline, piece.start, piece.end):
+            # As after a branch, the variable may still hold what it held.
+            return [Branch([*assignments.declaration(piece)])]
         if piece.token == "async":
             return assignments.filled(piece)
         if piece.token == "return":

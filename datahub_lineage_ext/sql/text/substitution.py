@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 from itertools import count
 
-from datahub_lineage_ext.sql.limits import MAX_DYNAMIC_NESTING
-from datahub_lineage_ext.sql.text.assignments import Assignment, Fill, variable_name
+from datahub_lineage_ext.sql.limits import MAX_DYNAMIC_NESTING, MAX_VARIABLE_CHARACTERS
+from datahub_lineage_ext.sql.text.assignments import Assignment, Fill, StatementSpan, variable_name
 from datahub_lineage_ext.sql.text.constants import evaluate
 from datahub_lineage_ext.sql.text.cursor import STRING, UNKNOWN, Cursor
 from datahub_lineage_ext.sql.text.definitions import TRIGGER_NAMES, Definition, placeholder, read_definition
@@ -17,6 +17,13 @@ _NAME_SITE = re.compile(r"\b(?:identifier|result_scan|to_query|table(?=\s*\(\s*[
 _QUERY_ID = re.compile(r"[\s(]*(?:select\s+)?(?:sqlid|last_query_id\s*\(\s*(?:-\s*(\d{1,4}))?\s*\))[\s)]*")
 # Snowflake's own statements name a table by its id: `alter dynamic table /* DB.S.T = */ identifier(4410) refresh`.
 _NAME_IN_COMMENT = re.compile(r"/\*\s*(\S.{0,800}?)\s*=\s*\*/\s*\Z")
+# What follows a loop's variable: `IN ARRAY ARRAY['a', 'b']`, or a query that only unnests such a list.
+_STRINGS = re.compile(
+    r"""(?:in|as)[\s(]+(?:array\s+|select\s+(?:(?P<column>\w+|\*)\s+from\s+)?unnest\s*\(\s*)(?:array\s*)?
+    \[(?P<strings>\s*'+(?:\s*,\s*'+)*\s*)\](?:\s*\)(?:\s*(?:as\s+)?(?P<field>\w+))?)?[\s)]*""",
+    re.VERBOSE,
+)
+_LOOP = re.compile(r"\bend\s+(?:loop|for)\b")
 _MOST_TRIGGER_ARGUMENTS = 5
 _PREPARED = "prepared "
 _CALL = re.compile(r'([\w$"]+)\s*(?=\()')
@@ -72,9 +79,28 @@ class _Resolver:
         before = {name: scope.get(name, UNKNOWN) for name in assigned}
         if branch.loop:
             scope.update(dict.fromkeys(assigned, UNKNOWN))
+        if branch.over:
+            self._unroll(*branch.over, scope)
         self._walk(branch.nodes, scope)
         for name, value in before.items():
             scope[name] = _either(value, scope.get(name, UNKNOWN))
+
+    def _unroll(self, name: str, over: StatementSpan, body: StatementSpan, scope: dict[str, str]) -> None:
+        """A loop over a list of strings that become names or SQL gets its statements once for each of them."""
+        outline = self.sql.outline[slice(*body)]
+        listed = _STRINGS.fullmatch(self.sql.outline, *over)
+        if not listed or self.depth >= MAX_DYNAMIC_NESTING or _LOOP.search(outline):
+            return
+        values = [item.string() for item in Cursor(self.sql, *listed.span("strings")).items()]
+        keys = (name, f"{name}.{listed['field'] or listed['column']}")
+        lead = "begin "
+        block = Sql.of(f"{lead}{self.sql.text[slice(*body)]} end", self.sql.platform)
+        runs = dict.fromkeys(
+            _Resolver(block, self.depth + 1, self.routines, procedural=True).run(scope | dict.fromkeys(keys, value))
+            for value in (values if len(values) * len(outline) <= MAX_VARIABLE_CHARACTERS else ())
+        )
+        if len(runs) > 1:
+            self._replace(*body, "".join(run[len(lead) : -len("end")] for run in runs))
 
     def _statement(self, cursor: Cursor, scope: dict[str, str]) -> None:
         start = cursor.start
@@ -115,12 +141,17 @@ class _Resolver:
         for position, parameter in enumerate(routine.parameters, 1):
             scope[parameter.name] = scope[f"${position}"] = placeholder(position)
         body = _Resolver(routine.body, self.depth + 1, self.routines, procedural=True).run(scope)
+        for position, parameter in enumerate(routine.parameters, 1):
+            if parameter.default and placeholder(position).lower() in body.lower():
+                self._mark_name(parameter.default.start, parameter.default.end, evaluate(parameter.default.copy(), {}))
         if body != routine.body.text:
             self._replace(*routine.span, string_literal(body, self.sql.platform) if routine.is_quoted else body)
 
     def _name_arguments(self, statement: Cursor, scope: dict[str, str]) -> None:
         for call in _CALL.finditer(self.sql.outline, statement.start, statement.end):
-            if not (wanted := self.routines.get(self.sql.text[slice(*call.span(1))].strip('"`').lower())):
+            if not (
+                wanted := self.routines.get(self.sql.text[slice(*call.span(1))].strip('"`').lower().rpartition(".")[2])
+            ):
                 continue
             for position, argument in enumerate(Cursor(self.sql, call.end(), statement.end).group().items(), 1):
                 key = variable_name(argument) if argument.peek() in ("=>", ":=") else str(position)
@@ -129,10 +160,12 @@ class _Resolver:
                 value = (
                     argument.group().rest().text.strip("' ") if argument.accept("table") else evaluate(argument, scope)
                 )
-                if key in wanted and UNKNOWN not in value and _NAME.fullmatch(value):
-                    self._replace(
-                        start, argument.end, f"{NAMED}({string_literal(value, argument.platform, plain=True)})"
-                    )
+                if key in wanted:
+                    self._mark_name(start, argument.end, value)
+
+    def _mark_name(self, start: int, end: int, value: str) -> None:
+        if UNKNOWN not in value and _NAME.fullmatch(value):
+            self._replace(start, end, f"{NAMED}({string_literal(value, self.sql.platform, plain=True)})")
 
     def _prepared(self, cursor: Cursor, scope: dict[str, str]) -> None:
         if cursor.token in ("create", "explain") and "execute" in cursor.rest().outline:

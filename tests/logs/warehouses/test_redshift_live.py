@@ -32,6 +32,7 @@ CREATE TABLE sys_transaction_history (transaction_id bigint, status text);
 CREATE TABLE svv_redshift_tables (database_name text, schema_name text, table_name text, table_type text);
 CREATE TABLE svv_redshift_columns (
     database_name text, schema_name text, table_name text, column_name text, ordinal_position int);
+CREATE VIEW pg_proc_info AS SELECT * FROM pg_proc;
 GRANT SELECT ON ALL TABLES IN SCHEMA public TO lineage;
 """
 SUPERUSER = 10
@@ -247,3 +248,22 @@ def test_a_period_of_unreadable_rows_is_a_hole_and_is_read_again(admin, block, t
     admin.execute("UPDATE sys_query_history SET status = 'success'")
     report, holes = ingest(NOW + DAY + HOUR)
     assert (report.outcomes.get("lineage", 0) + report.outcomes.get("no_lineage", 0), holes) == (4, [])
+
+
+def test_routines_that_are_older_than_the_log_are_fetched(admin, block, tmp_path):
+    admin.execute(
+        """CREATE FUNCTION second_of(text, text) RETURNS text LANGUAGE sql AS 'SELECT $2';
+        CREATE PROCEDURE keep_top(kind text, OUT top text) LANGUAGE plpgsql AS $$ BEGIN
+            SELECT max(email) INTO top FROM users WHERE name = kind; INSERT INTO kept (v) VALUES (top); END $$"""
+    )
+    add_statement(admin, 1, NOW - 2 * HOUR, "create table picked as select second_of(name, email) as v from users")
+    add_statement(admin, 2, NOW - HOUR, "call keep_top('a')")
+    admin.execute("UPDATE sys_query_history SET database_name = 'postgres'")
+    schemas = {"postgres.public.users": ["name", "email"], "postgres.public.kept": ["v"]}
+    estate = Estate(tmp_path, schemas, platform="redshift", default_db="postgres", default_schema="public")
+    estate.config["log"] = block
+    with time_machine.travel(to_datetime(NOW)):
+        estate.ingest()
+    assert set(estate.columns()) == {
+        ("postgres.public.users.email", f"postgres.public.{name}.v") for name in ("picked", "kept")
+    }
