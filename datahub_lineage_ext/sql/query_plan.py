@@ -115,6 +115,8 @@ class Source(_Record, frozen=True):
     target: bool = False
     # Which a name means if a column has it too. A table with a `column` here can only be named in full.
     prefer: Literal["", "source", "column"] = ""
+    # The column of WITH OFFSET, which is no part of what the alias names.
+    offset: str = ""
 
 
 class Scan(_Record, frozen=True, tag=0):

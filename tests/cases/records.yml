@@ -155,3 +155,17 @@
   log:
     - CREATE TABLE t AS SELECT o.cust.*, transform(lines, l -> l.sku) AS skus FROM o
   columns: ['o.cust:name -> t.name', 'o.cust:mail -> t.mail', 'o.lines:sku -> t.skus']
+- id: an-offset-is-no-field-of-its-element
+  platform: bigquery
+  schemas: {o: [id, items, items.sku, items.qty, tags]}
+  log:
+    - create table t as select i.* from o left join unnest(o.items) i with offset pos
+    - create table u as select i, pos from o, unnest(o.items) i with offset pos
+    - create table v as select g from o, unnest(tags) g with offset
+  columns:
+    - o.items:sku -> t.sku
+    - o.items:qty -> t.qty
+    - o.items:sku -> u.i
+    - o.items:qty -> u.i
+    - o.items -> u.pos
+    - o.tags -> v.g

@@ -120,7 +120,8 @@ class Binder:
             if source.target and added[0].wildcards:
                 added = [RowType(added[0].columns, [replace(each, odds=_TARGET_ODDS) for each in added[0].wildcards])]
             if name := self._name(source):
-                members.append(Member(joined(added), name, source.value, source.prefer))
+                own = joined(added).without([source.offset]) if source.offset else joined(added)
+                members.append(Member(own, name, source.value, source.prefer))
             if source.using or source.natural:
                 both = self._merge_keys(joined(rows), joined(added), source)
                 rows = rows if source.join == "semi" else [both]

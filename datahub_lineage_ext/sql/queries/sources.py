@@ -173,8 +173,9 @@ class FromClause:
         if isinstance(call, exp.Unnest):
             if context.draft.grammar.array_paths and columns:
                 alias, columns = columns[0], ()
-            node = context.project(function_items(call, alias, columns, context))
-            return self._with_value(Source(node, alias, "element"))
+            node, offset = context.project(function_items(call, alias, columns, context)), call.args.get("offset")
+            apart = context.name(offset) if context.draft.grammar.arrays_are_tables and offset else ""
+            return self._with_value(Source(node, alias, "element", offset=apart))
         items = function_items(call, alias, columns, context)
         if holder.args.get("ordinality") and not columns:
             items.append(Computed("ordinality"))
