@@ -18,10 +18,12 @@ from datahub_lineage_ext.logs.origin import Reader
 from datahub_lineage_ext.names import TableKind, TableName
 from datahub_lineage_ext.replay.history_records import Writes
 from datahub_lineage_ext.replay.state import UnreadCode
-from datahub_lineage_ext.times import DAY
+from datahub_lineage_ext.times import DAY, HOUR
 
 # A dropped table may be about to be created again, so wait this long before deleting, reporting or pruning for it.
 DROP_GRACE = DAY
+# A job may be between two of its statements for this long, as after it has dropped or cleared its table.
+PAUSE_IN_A_RUN = 6 * HOUR
 
 EdgeType = Literal["TRANSFORMED", "VIEW", "COPY"]
 
@@ -192,6 +194,16 @@ class LogCoverage(msgspec.Struct, kw_only=True):
             holes[last] = Hole(last, end, holes[last].reason if last in holes else reason)
         return [hole for _, hole in sorted(holes.items()) if hole.start < end and start < hole.end]
 
+    def read_until(self, now: int) -> int:
+        """What came later may yet arrive. A log without a rhythm gives no reason to expect more."""
+        return min(now, self.periods[-1][1]) if self.periods and self.overdue_at is not None else now
+
+    def unread_after_drop(self, table: ObservedTable, now: int) -> list[Hole]:
+        """The log may end between a job's DROP and its CREATE."""
+        end = self.read_until(now)
+        is_cut = table.came_back and table.dropped_at is not None and end - table.dropped_at < PAUSE_IN_A_RUN
+        return [Hole(end, now, "not read")] if is_cut and end < now else []
+
     def unreadable_writes(self, table: TableName, start: int, end: int) -> list[Hole]:
         """When, in that time, a row that could not be read may have written, created or renamed the table."""
         name = words_in(table.table)
@@ -226,4 +238,4 @@ class Evidence:
         if table.dropped_at is None or now - table.dropped_at < DROP_GRACE:
             return False
         log = self.logs.get(table.namespace)
-        return not (log and log.holes(table.since or table.dropped_at, now))
+        return not (log and (log.holes(table.since or table.dropped_at, now) or log.unread_after_drop(table, now)))

@@ -7,7 +7,16 @@ the catalog knows, and on the views that the table read. All that needs complete
 from collections import defaultdict
 from collections.abc import Iterator
 
-from datahub_lineage_ext.caveats import BEFORE_LOG, UNKNOWN_SOURCE, UNKNOWN_VIEW, Caveat, Caveats, joined, without
+from datahub_lineage_ext.caveats import (
+    BEFORE_LOG,
+    LOG_HOLE,
+    UNKNOWN_SOURCE,
+    UNKNOWN_VIEW,
+    Caveat,
+    Caveats,
+    joined,
+    without,
+)
 from datahub_lineage_ext.evidence.model import ObservedTable
 from datahub_lineage_ext.graph.lineage import LineageGraph
 from datahub_lineage_ext.graph.missed import missed_since
@@ -36,6 +45,8 @@ def judge_completeness(graph: LineageGraph) -> None:
             node.gone = node.seems_gone = node.state == "removed"
         elif node.state in ("removed", "dropped") and (times := _gone_since(node, graph)):
             node.caveats = min((missed_since(node, time, now) for time in times), key=len)
+            if node.log and node.table and not node.caveats:
+                node.caveats = joined(map(LOG_HOLE.about, node.log.unread_after_drop(node.table, now)))
             node.gone, node.seems_gone = not node.caveats, True
 
 

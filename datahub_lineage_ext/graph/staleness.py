@@ -7,16 +7,13 @@ proof in `Edge.unproven`.
 from collections import defaultdict
 from functools import cached_property
 
-from datahub_lineage_ext.evidence.model import ObservedTable
+from datahub_lineage_ext.evidence.model import PAUSE_IN_A_RUN, ObservedTable
 from datahub_lineage_ext.graph.lineage import LineageGraph
 from datahub_lineage_ext.graph.model import Edge, Node, Stale, Unproven
 from datahub_lineage_ext.graph.sources import LoggedSources, known_sources, last_sighting, log_could_show
 from datahub_lineage_ext.names import TableName
-from datahub_lineage_ext.times import DAY, HOUR
+from datahub_lineage_ext.times import DAY
 from datahub_lineage_ext.traversal import walk
-
-# A table that is cleared and then filled by several statements may be between two of them for this long.
-_PAUSE_BETWEEN_LOADS = 6 * HOUR
 
 
 def mark_stale(graph: LineageGraph) -> None:
@@ -126,15 +123,16 @@ class _Rebuild:
     def _may_be_loading(self, fed_at: int) -> bool:
         """Whether it was rebuilt lately, and a step that followed in the run before may be yet to come."""
         table, sightings = self._table, self._node.logged.values()
-        last_written = table.last_written or 0
-        if self._now - last_written >= _PAUSE_BETWEEN_LOADS or self._now - self._time >= DAY:
+        last_written, log = table.last_written or 0, self._node.log
+        now = log.read_until(self._now) if log else self._now
+        if now - last_written >= PAUSE_IN_A_RUN or now - self._time >= DAY:
             return False
         if self._has_fewer_loads_than_last_run():
             return True
         if not any(seen.first_seen < self._time for seen in sightings):
             return False
         run_before = max((time for seen in sightings for time in seen.recent if time < self._time), default=self._time)
-        since = min(run_before - _PAUSE_BETWEEN_LOADS, self._time - DAY)
+        since = min(run_before - PAUSE_IN_A_RUN, self._time - DAY)
         if table.unread_code and table.unread_code.time > since:
             return True
         return fed_at > since and (self._time < last_written or fed_at > run_before)
@@ -143,6 +141,6 @@ class _Rebuild:
         """The missing one may bring any table's rows, from a client or through a view."""
         loads = [each.times for each in self._table.writes if each.kind == "load"]
         end = max((time for times in loads for time in times if time < self._time), default=0)
-        last_run = [times for times in loads if any(end - _PAUSE_BETWEEN_LOADS < time <= end for time in times)]
+        last_run = [times for times in loads if any(end - PAUSE_IN_A_RUN < time <= end for time in times)]
         recurs = any(len(times) > 1 for times in last_run)
         return recurs and sum(times[-1] >= self._time for times in loads) < len(last_run)
