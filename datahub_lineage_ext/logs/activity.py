@@ -109,6 +109,10 @@ class Reading:
         hour.rows += 1
         self._follow(time)
 
+    def count_readable(self, rows: int = 1) -> None:
+        """For a live reader, which knows its period without the rows' times."""
+        self.readable += rows
+
     def pass_by(self, time: int) -> None:
         """A readable row that only serves to date its neighbours."""
         if not self._passed or not self._passed[0] <= time <= self._passed[1]:
@@ -148,12 +152,17 @@ class Reading:
 
 @dataclass
 class RecordedReading(Reading):
-    """That of a part of a file. What a row means depends on those before it, so it only notes the calls."""
+    """That of a part of a log. What a row means depends on those before it, so it only notes the calls."""
 
     calls: list[tuple[Callable[[Reading, Any], None], Any]] = field(default_factory=list)
 
     def add(self, time: int) -> None:
         self.calls.append((Reading.add, time))
+
+    def count_readable(self, rows: int = 1) -> None:
+        if self.calls and self.calls[-1][0] is Reading.count_readable:
+            rows += self.calls.pop()[1]
+        self.calls.append((Reading.count_readable, rows))
 
     def pass_by(self, time: int) -> None:
         self.calls.append((Reading.pass_by, time))

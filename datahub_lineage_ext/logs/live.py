@@ -1,18 +1,22 @@
 """What the live readers share: each runs SQL, a slice of time at once, and reads the rows as an export's."""
 
+import pickle
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, groupby
 from typing import Any, ClassVar, NamedTuple
 
 from datahub_lineage_ext.errors import LineageError
-from datahub_lineage_ext.logs.activity import Reading
+from datahub_lineage_ext.logs.activity import Reading, RecordedReading
 from datahub_lineage_ext.logs.checks import check_entry, possible_times
 from datahub_lineage_ext.logs.entries import BadRow, InventoryTable, LogEntry, StoredDefinition
 from datahub_lineage_ext.logs.files.layout import Layout
+from datahub_lineage_ext.logs.live_parts import LiveParts, PeriodRows
 from datahub_lineage_ext.logs.reader import ConnectionCheck, LogReader, ReadContext
+from datahub_lineage_ext.logs.spreading import Item, Scan
 from datahub_lineage_ext.logs.timestamps import TimeReader
 from datahub_lineage_ext.logs.values import BadValue, Row
 from datahub_lineage_ext.logs.window import LivePeriod, LiveWindow, LiveWindowConfig
@@ -35,6 +39,7 @@ DefinitionQueries = dict[str, Callable[[Iterable[Row]], Iterable[StoredDefinitio
 class View(NamedTuple):
     """A part of the log with a cursor of its own."""
 
+    # It is pickled for the workers, so it is a method of the reader, or a partial of one.
     read: Callable[[LiveWindow], Iterable[LogEntry | BadRow]]
     # How late its rows may arrive.
     latency: int
@@ -59,6 +64,12 @@ class SqlReader(LogReader):
         # By view: the start of the first slice that the next run must read again.
         self._held: dict[str, int] = {}
         self._readable = self._bad = 0
+        self._parts = context.spreading and LiveParts(context.spreading, self.context.warn)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker's copy connects by itself, and has nothing of what was read here."""
+        own = {"_connection": None, "_parts": None, "_reading": None, "readings": []}
+        return vars(self) | own | {"context": self.context.for_worker()}
 
     @abstractmethod
     def _views(self) -> dict[str, View]:
@@ -81,10 +92,10 @@ class SqlReader(LogReader):
     def _secrets(self) -> Iterable[str]:
         return ()
 
-    def entries(self) -> Iterator[LogEntry | BadRow]:
+    def entries(self) -> Iterator[Item]:
         return chain.from_iterable(self.slices())
 
-    def slices(self) -> Iterator[Iterator[LogEntry | BadRow]]:
+    def slices(self) -> Iterator[Iterator[Item]]:
         views = self._views()
         period = LivePeriod(self._config, self.context, {key: view.latency for key, view in views.items()})
         while not period.is_read:
@@ -92,7 +103,7 @@ class SqlReader(LogReader):
             self.has_more = not period.is_read
             yield self._slice(views, windows)
 
-    def _slice(self, views: dict[str, View], windows: dict[str, LiveWindow]) -> Iterator[LogEntry | BadRow]:
+    def _slice(self, views: dict[str, View], windows: dict[str, LiveWindow]) -> Iterator[Item]:
         due = {key: window for key, window in windows.items() if window.start < window.end}
         self._slice_was_empty = True
         self.readings = []
@@ -100,7 +111,7 @@ class SqlReader(LogReader):
             reading = self._reading = Reading(
                 f"{self.warehouse}: {key}", self.context.platform, (window.start, window.end)
             )
-            for entry in views[key].read(window):
+            for entry in self._read_view(views[key], window):
                 self._slice_was_empty = False
                 yield entry
             self.readings += [reading] if views[key].covers else []
@@ -111,6 +122,23 @@ class SqlReader(LogReader):
         oldest = self.context.now - self.retention if self.retention else 0
         shared = max(covered) if covered and all(covered) else []
         self.covered = [(max(start, oldest), end) for start, end in shared if end > oldest]
+
+    def _read_view(self, view: View, window: LiveWindow) -> Iterable[Item]:
+        """Only the list of all statements is large enough to share out."""
+        if not (self._parts and view.covers):
+            return view.read(window)
+        on_worker = partial(self._read_period, pickle.dumps((self, view)))
+        return self._parts.read(window, self._reading, on_worker, view.read)
+
+    @staticmethod
+    def _read_period(pickled: bytes, scan: Scan, period: LiveWindow) -> PeriodRows:
+        """Works on a copy of the reader, also where the main process stands in for a lost worker."""
+        reader, view = pickle.loads(pickled)
+        rows = PeriodRows(RecordedReading("", reader.context.platform))
+        reader.context, reader._reading = replace(reader.context, warn=rows.warner()), rows.reading
+        with closing(reader), closing(view.read(period)) as entries:
+            rows.take(entries, scan)
+        return rows
 
     def _move_cursor(self, key: str, window: LiveWindow, reading: Reading) -> None:
         """A slice that was mostly unreadable is read again by each run, until it is older than `lookback_days`."""
@@ -194,7 +222,7 @@ class SqlReader(LogReader):
         except BadValue as error:
             self._reading.add_bad(entry.text)
             return BadRow(f"{place}, {entry.label}", str(error))
-        self._reading.readable += 1
+        self._reading.count_readable()
         return entry
 
     def _probe(self, name: str, sql: str, remedy: str, *, required: bool = True) -> ConnectionCheck:

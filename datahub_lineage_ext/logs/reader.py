@@ -28,6 +28,9 @@ class ReadContext:
     # Set where there are workers.
     spreading: Spreading | None = None
 
+    def for_worker(self) -> "ReadContext":
+        return ReadContext(self.platform, self.now, env=self.env, platform_instance=self.platform_instance)
+
 
 @dataclass(frozen=True)
 class ConnectionCheck:

@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import groupby, islice
+from typing import Any, TypeVar, cast
 
 from datahub_lineage_ext.logs.entries import BadRow, LogEntry
 
@@ -11,6 +13,10 @@ T = TypeVar("T")
 
 # How many rows are scanned together.
 BATCH_ROWS = 1000
+# A part's rows wait in memory.
+_MOST_CHARACTERS = 128 * 2**20
+# What a row takes besides its text.
+_ROW_CHARACTERS = 300
 
 
 class RowBatch:
@@ -29,6 +35,45 @@ class Spreading:
     workers: int
     # A worker sends back what this makes of each batch of entries.
     scan: Scan
+
+
+@dataclass(kw_only=True)
+class PartRows:
+    """What a worker sends back of one part of a log."""
+
+    items: list[Item] = field(default_factory=list)
+    # How many rows they stand for.
+    size: int = 0
+    characters: int = 0
+    warnings: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def fullness(self) -> float:
+        return self.characters / _MOST_CHARACTERS
+
+    @property
+    def is_whole(self) -> bool:
+        """False if it stopped at the limit on its size."""
+        return self.fullness <= 1
+
+    def warner(self) -> Callable[[str, str], None]:
+        return lru_cache(maxsize=256)(lambda *warning: self.warnings.append(warning))
+
+    def take(self, rows: Iterable[LogEntry | BadRow], scan: Scan) -> None:
+        for kind, group in groupby(self._within_limit(rows), type):
+            if kind is BadRow:
+                self.items += group
+            else:
+                while batch := list(islice(group, BATCH_ROWS)):
+                    self.items += scan(cast(list[LogEntry], batch))
+
+    def _within_limit(self, rows: Iterable[LogEntry | BadRow]) -> Iterator[LogEntry | BadRow]:
+        for row in rows:
+            yield row
+            self.size += 1
+            self.characters += _ROW_CHARACTERS + (0 if isinstance(row, BadRow) else len(row.text or ""))
+            if self.characters > _MOST_CHARACTERS:
+                return
 
 
 def keep_ahead(tasks: Iterable[T], workers: int) -> Iterator[T]:

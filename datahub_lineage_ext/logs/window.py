@@ -41,6 +41,7 @@ class LiveWindowConfig(WindowConfig):
     lookback_days: int = Field(30, ge=1, description="How far back the first run reads, unless start_time is set.")
     overlap_minutes: int = Field(60, ge=0, description="Read again, beyond the log's own latency, for late rows.")
     slice_hours: int = Field(24, ge=1, description="A longer period is read in slices, each committed by itself.")
+    read_on_dask: bool = Field(False, description="Dask's workers read the log, and so are sent its login.")
 
     def first_start(self, end: int) -> int:
         return to_millis(self.start_time) if self.start_time else end - self.lookback_days * DAY

@@ -28,6 +28,7 @@ from datahub_lineage_ext.ledger.states import StateStore
 from datahub_lineage_ext.logs.entries import BadRow, rollback_id
 from datahub_lineage_ext.logs.reader import LogReader, ReadContext
 from datahub_lineage_ext.logs.spreading import Spreading
+from datahub_lineage_ext.logs.window import LiveWindowConfig
 from datahub_lineage_ext.mining.checkpoints import Checkpoints
 from datahub_lineage_ext.mining.coverage import update_coverage
 from datahub_lineage_ext.mining.definitions import Definitions
@@ -99,12 +100,9 @@ class Mining:
         cursor = progress.cursors.get(config.log.type, {})
         context = ReadContext(config.platform, self._now, cursor, self._warn, config.env, config.platform_instance)
         parsed, result, known_holes = 0, MiningResult(0, {}, 0), set(progress.holes)
-        has_workers = config.workers > 1 or bool(config.dask_scheduler)
-        scanner = Scanner.of(config, on_workers=has_workers)
+        scanner = Scanner.of(config, on_workers=config.workers > 1 or bool(config.dask_scheduler))
         with Planners(config.platform, config.workers, config.dask_scheduler) as planners:
-            if has_workers:
-                spreading = Spreading(planners.submit, planners.count, partial(scan_and_fold, scanner))
-                context = replace(context, spreading=spreading)
+            context = replace(context, spreading=self._spreading(planners, scanner))
             reader = planners.enter_context(closing(open_log(context)))
             for number, entries in enumerate(reader.slices()):
                 intake = self._new_intake()
@@ -127,6 +125,13 @@ class Mining:
         planners.warn_of_failures(self._warn)
         self._warn_at_the_end(known_holes)
         return result
+
+    def _spreading(self, workers: Planners, scanner: Scanner) -> Spreading | None:
+        log, scan = self._config.log, partial(scan_and_fold, scanner)
+        # Whoever reads a live log needs its login.
+        if workers.on_dask and (not isinstance(log, LiveWindowConfig) or log.read_on_dask):
+            return Spreading(workers.submit, workers.count, scan)
+        return Spreading(workers.submit_locally, workers.processes, scan) if workers.processes > 1 else None
 
     def _warn_at_the_end(self, known_holes: set[Hole]) -> None:
         progress = self._progress

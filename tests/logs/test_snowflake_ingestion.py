@@ -14,6 +14,7 @@ from datahub_lineage_ext.times import DAY, HOUR, MINUTE
 from tests.support.datahub_server import serve_datahub
 from tests.support.estate import Estate, upsert, urn
 from tests.support.snowflake import write_private_key
+from tests.support.spreading import busy_hours, check_two_workers
 
 pytestmark = pytest.mark.filterwarnings("ignore:Snowflake is deprecating")
 
@@ -174,3 +175,11 @@ def test_the_recipes_run(name, account, tmp_path, monkeypatch):
         pipeline.raise_from_status()
         upstreams = hub.aspect(urn("dw.work.big"), "upstreamLineage")["upstreams"]
     assert [upstream["dataset"] for upstream in upstreams] == [urn("dw.raw.orders")]
+
+
+def test_two_workers_read_what_one_does(account, tmp_path):
+    def add(number, ended, text):
+        account.log(f"q{number}", text, ended)
+
+    check_two_workers(busy_hours(tmp_path, "snowflake", {"type": "snowflake", "connection": account.connection}, add))
+    assert sum(sql.startswith("SELECT query_id, query_text") for sql in account.queries) > 3

@@ -5,36 +5,25 @@ import gzip
 import io
 import json
 import os
-import pickle
 import random
 import re
 import signal
-import sqlite3
-from concurrent.futures import Future
-from contextlib import closing
 from datetime import datetime, timedelta
-from functools import partial
 
 import pytest
 
-from datahub_lineage_ext.catalog.connect import open_catalog
-from datahub_lineage_ext.catalog.tables import CatalogTables
-from datahub_lineage_ext.config import parse_config
-from datahub_lineage_ext.ledger.database import open_ledger
+from datahub_lineage_ext.logs import spreading
 from datahub_lineage_ext.logs.files import parts
 from datahub_lineage_ext.logs.files.config import FileLogConfig
 from datahub_lineage_ext.logs.files.reader import FileReader
-from datahub_lineage_ext.logs.open import open_reader
 from datahub_lineage_ext.logs.reader import ReadContext
 from datahub_lineage_ext.logs.spreading import Spreading
 from datahub_lineage_ext.mining import intake, workers
-from datahub_lineage_ext.mining.run import Mining
-from datahub_lineage_ext.times import to_millis
 from tests.support.estate import Estate
 from tests.support.random_log import SCHEMAS, random_rows
+from tests.support.spreading import NOW, RecordingCluster, mined
 
 SEEDS = int(os.environ.get("SPREADING_SEEDS", "8"))
-NOW = to_millis(datetime(2030, 1, 1))
 # The clocks go back at 03:00 in Berlin.
 AUTUMN = datetime(2025, 10, 26, 1, 30)
 IN_A_SESSION = [
@@ -53,23 +42,6 @@ BAD_LINES = [
     "[1]",
     '{"query": "drop table t", "timestamp": "?"}',
 ]
-# A stored set, whose order means nothing.
-_WORDS = re.compile(r'(?<="words":\[)[^\]]*')
-
-
-def in_order(words):
-    return ",".join(sorted(words[0].split(",")))
-
-
-def mined(estate, ledger, **options):
-    """The counts, the warnings and every row of the ledger."""
-    config = parse_config(estate.config | {"ledger": str(estate.folder / ledger)} | options)
-    tables, warnings = CatalogTables(open_catalog(None, config.catalog_files), config.namespace), []
-    with open_ledger(config.ledger) as opened:
-        mining = Mining(config, opened, tables, NOW, lambda *warning: warnings.append(warning))
-        result = mining.run(partial(open_reader, config.log))
-    with closing(sqlite3.connect(config.ledger)) as database:
-        return result, sorted(warnings), {_WORDS.sub(in_order, row) for row in database.iterdump()}
 
 
 def untidy_rows(rng):
@@ -115,8 +87,8 @@ def test_any_workers_and_any_split_give_what_one_worker_gives(seed, tmp_path, mo
     estate.config["log"] |= rng.choice([{}, {"timezone": "Europe/Berlin"}, {"start_time": "2025-03-09T00:00:00Z"}])
     estate.config |= rng.choice([{}, {}, {"workload_limit": 0}, {"user_pattern": {"deny": ["lee"]}}])
     monkeypatch.setattr(parts, "PART_BYTES", rng.choice([100, 700, 3000]))
-    monkeypatch.setattr(parts, "_MOST_CHARACTERS", rng.choice([5000, 10**9, 10**9]))
-    for module in (intake, parts):
+    monkeypatch.setattr(spreading, "_MOST_CHARACTERS", rng.choice([5000, 10**9, 10**9]))
+    for module in (intake, spreading):
         monkeypatch.setattr(module, "BATCH_ROWS", rng.choice([3, 20, 1000]))
     rows, cut = untidy_rows(rng), rng.randrange(10, 70)
     contents = [rng.choice([as_json_lines] * 3 + [as_csv, as_gzip])(rng, part) for part in (rows[:cut], rows[cut:])]
@@ -153,9 +125,9 @@ def test_the_parts_of_a_csv_give_the_rows_of_the_whole(seed, tmp_path, monkeypat
     (tmp_path / "log.csv").write_bytes(untidy_csv(rng, random_rows(rng, 150), damage))
     monkeypatch.setattr(parts, "PART_BYTES", rng.choice([200, 900, 3000]))
 
-    def read(spreading):
+    def read(shared):
         config = FileLogConfig(path=str(tmp_path / "log.csv"))
-        reader = FileReader(config, ReadContext("snowflake", NOW, spreading=spreading))
+        reader = FileReader(config, ReadContext("snowflake", NOW, spreading=shared))
         return list(reader.entries()), reader.cursor, reader.readings
 
     def submit(task):
@@ -185,23 +157,6 @@ def test_a_lost_worker_costs_only_its_part(tmp_path, monkeypatch):
 
     assert (spread, spread_ledger, read_here) == (result, ledger, [1])
     assert any(detail.startswith("1 ended in ProcessExpired") for _, detail in warnings)
-
-
-class RecordingCluster:
-    """Does each task at once, and keeps what would have crossed the network."""
-
-    def __init__(self):
-        self.sent = self.received = b""
-
-    def nthreads(self):
-        return {"worker": 2}
-
-    def submit(self, task, pure):
-        self.sent += (message := pickle.dumps(task))
-        self.received += (answer := pickle.dumps(pickle.loads(message)()))
-        future = Future()
-        future.set_result(pickle.loads(answer))
-        return future
 
 
 def test_dask_is_sent_no_literal_and_returns_only_those_that_a_session_needs(tmp_path, monkeypatch):

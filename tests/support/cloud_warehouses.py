@@ -5,8 +5,10 @@ import json
 import ssl
 import threading
 import uuid
+from collections import Counter
 from contextlib import contextmanager
 from datetime import datetime, timedelta, timezone
+from functools import cached_property
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -149,6 +151,10 @@ class Databricks(StandIn):
     dialect = "databricks"
     token = "dapi-synthetic-token"
 
+    @cached_property
+    def offsets(self):
+        return Counter()
+
     def answer(self, request, body):
         if request.headers["Authorization"] != f"Bearer {self.token}":
             return 403, b"Invalid access token"
@@ -170,7 +176,6 @@ class Databricks(StandIn):
             message = f"[INSUFFICIENT_PERMISSIONS] {error}"
             return ttypes.TExecuteStatementResp(ttypes.TStatus(ttypes.TStatusCode.ERROR_STATUS, errorMessage=message))
         handle = ttypes.TOperationHandle(ttypes.THandleIdentifier(key, key), 0, hasResultSet=True)
-        self.offset = 0
         return ttypes.TExecuteStatementResp(_OK, handle)
 
     def GetOperationStatus(self, request):
@@ -188,12 +193,12 @@ class Databricks(StandIn):
         )
 
     def FetchResults(self, request):
-        key, start = request.operationHandle.operationId.guid.decode(), self.offset
-        page = self.page(key, start)
-        self.offset += page.num_rows
+        key = request.operationHandle.operationId.guid.decode()
+        page = self.page(key, start := self.offsets[key])
+        self.offsets[key] += page.num_rows
         batches = [ttypes.TSparkArrowBatch(batch.serialize().to_pybytes(), len(batch)) for batch in page.to_batches()]
         rows = ttypes.TRowSet(startRowOffset=start, rows=[], arrowBatches=batches)
-        more = self.offset < self.results[key].num_rows
+        more = self.offsets[key] < self.results[key].num_rows
         return ttypes.TFetchResultsResp(_OK, more, rows, self.GetResultSetMetadata(request))
 
     def CloseOperation(self, request):

@@ -5,14 +5,12 @@ A worker gives up a part whose rows depend on earlier ones. The reader then read
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
-from itertools import groupby, islice
-from typing import NoReturn, cast
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NoReturn
 
 from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.logs.activity import RecordedReading
-from datahub_lineage_ext.logs.entries import BadRow, LogEntry
 from datahub_lineage_ext.logs.files.config import FileLogConfig
 from datahub_lineage_ext.logs.files.content import NeedsEarlierRows, Span, UnreadableFile
 from datahub_lineage_ext.logs.files.headers import Record
@@ -21,14 +19,11 @@ from datahub_lineage_ext.logs.files.locate import LogFile, locate
 from datahub_lineage_ext.logs.files.progress import FileRead
 from datahub_lineage_ext.logs.files.rows import FileResult, RowReader
 from datahub_lineage_ext.logs.reader import ReadContext
-from datahub_lineage_ext.logs.spreading import BATCH_ROWS, Item, Scan
+from datahub_lineage_ext.logs.spreading import PartRows, Scan
 
 PART_BYTES = 2 * 2**20
 # A part's rows wait in memory, so a larger file that cannot be cut is not given to a worker.
 _LARGEST_WHOLE_FILE = 32 * 2**20
-_MOST_CHARACTERS = 128 * 2**20
-# What a row takes besides its text.
-_ROW_CHARACTERS = 300
 
 
 class FileNotSeen(Exception):
@@ -36,32 +31,8 @@ class FileNotSeen(Exception):
 
 
 @dataclass
-class PartResult:
+class PartResult(PartRows):
     file: FileResult
-    items: list[Item] = field(default_factory=list)
-    # How many rows they stand for.
-    size: int = 0
-    warnings: list[tuple[str, str]] = field(default_factory=list)
-    # False if it stopped at the limit on its size.
-    is_whole: bool = True
-
-    def take(self, rows: Iterable[LogEntry | BadRow], scan: Scan) -> None:
-        for kind, group in groupby(self._within_limit(rows), type):
-            if kind is BadRow:
-                self.items += group
-            else:
-                while batch := list(islice(group, BATCH_ROWS)):
-                    self.items += scan(cast(list[LogEntry], batch))
-
-    def _within_limit(self, rows: Iterable[LogEntry | BadRow]) -> Iterator[LogEntry | BadRow]:
-        characters = 0
-        for row in rows:
-            yield row
-            self.size += 1
-            characters += _ROW_CHARACTERS + (0 if isinstance(row, BadRow) else len(row.text or ""))
-            if characters > _MOST_CHARACTERS:
-                self.is_whole = False
-                return
 
     def add_to(self, whole: FileResult) -> None:
         own, read = self.file, self.file.read
@@ -94,8 +65,7 @@ class Part:
         file = self._file()
         reading = RecordedReading(self.name, self.context.platform)
         result = PartResult(FileResult(FileRead(self.stamp), reading, follows_rows=bool(self.span and self.span.start)))
-        warn = lru_cache(maxsize=256)(lambda *warning: result.warnings.append(warning))
-        reader = RowReader(self.config, replace(self.context, warn=warn))
+        reader = RowReader(self.config, replace(self.context, warn=result.warner()))
         reader.times.start_file(_needs_earlier_rows if self.span else partial(reader.cells, file))
         try:
             with reader.open(file) as content:

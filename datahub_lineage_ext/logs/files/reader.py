@@ -86,15 +86,13 @@ class FileReader(LogReader):
         return ((file, map(itemgetter(1), parts)) for file, parts in groups)
 
     def _start_parts(self, file: LogFile, spreading: Spreading) -> Iterator[_Pending]:
-        own = self.context
-        context = ReadContext(own.platform, own.now, env=own.env, platform_instance=own.platform_instance)
         last_row, has_parts = self._progress.last_rows.get(file.name), False
         try:
             for span in spans_of(file, self._rows):
                 if file.name in self._given_up:
                     return
                 has_parts = True
-                part = Part(self._config, context, file.name, file.stamp, span, last_row)
+                part = Part(self._config, self.context.for_worker(), file.name, file.stamp, span, last_row)
                 yield spreading.submit(partial(part.read, spreading.scan))
         except (UnreadableFile, OSError):
             has_parts = False

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from datahub_lineage_ext.errors import MissingExtraError
@@ -54,12 +55,11 @@ class RedshiftReader(SqlReader):
             if check.problem:
                 self.context.warn("Part of Redshift's history cannot be seen", f"{check.name}: {check.problem}")
         outcome, join = ("NULL", "") if outcomes.problem else ("x.status", _OUTCOME_JOIN)
+        return {"read": View(partial(self._statements, outcome, join), _LATENCY, covers=not sees_others.problem)}
 
-        def read(window: LiveWindow) -> Iterator[LogEntry | BadRow]:
-            start, end = sql_time(window.start, zone=""), sql_time(window.end, zone="")
-            return self._entries(QueryHistoryLayout, _HISTORY.format(outcome=outcome, join=join, start=start, end=end))
-
-        return {"read": View(read, _LATENCY, covers=not sees_others.problem)}
+    def _statements(self, outcome: str, join: str, window: LiveWindow) -> Iterator[LogEntry | BadRow]:
+        start, end = sql_time(window.start, zone=""), sql_time(window.end, zone="")
+        return self._entries(QueryHistoryLayout, _HISTORY.format(outcome=outcome, join=join, start=start, end=end))
 
     def _check_views(self) -> Iterator[ConnectionCheck]:
         yield self._probe("SYS_QUERY_TEXT", "SELECT query_id FROM sys_query_text LIMIT 1", _GRANT)

@@ -13,6 +13,7 @@ from tests.logs.warehouses.exports import edges, estate_of
 from tests.support.cloud_warehouses import BigQuery, serving
 from tests.support.estate import Estate
 from tests.support.log_reading import NOW, read_log, reader_of
+from tests.support.spreading import busy_hours, check_two_workers
 
 pytestmark = pytest.mark.usefixtures("loopback_only")
 reader_for = partial(reader_of, platform="bigquery")
@@ -184,3 +185,10 @@ def test_a_routine_that_is_older_than_the_log_is_fetched(bigquery, tmp_path):
     estate = Estate(tmp_path, platform="bigquery", log=block(bigquery, lookback_days=1))
     assert estate.ingest().manual_review == 0
     assert estate.tables() == {("shop-1.raw.orders", "shop-1.work.big")}
+
+
+def test_two_workers_read_what_one_does(bigquery, tmp_path):
+    def add(number, ended, text):
+        add_job(bigquery, f"j{number}", ended, query=text, parent_job_id="script")
+
+    check_two_workers(busy_hours(tmp_path, "bigquery", block(bigquery), add))

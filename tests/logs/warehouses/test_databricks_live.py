@@ -14,6 +14,7 @@ from tests.logs.warehouses.exports import edges, estate_of
 from tests.support.cloud_warehouses import Databricks, loopback_tls, serving
 from tests.support.estate import Estate
 from tests.support.log_reading import NOW, read_log, reader_of
+from tests.support.spreading import busy_hours, check_two_workers
 
 pytestmark = pytest.mark.usefixtures("loopback_only")
 reader_for = partial(reader_of, platform="databricks")
@@ -182,3 +183,7 @@ def test_a_routine_that_is_older_than_the_log_is_fetched(databricks, tmp_path):
     estate = Estate(tmp_path, platform="databricks", default_db="main", log=databricks.block | {"lookback_days": 1})
     assert estate.ingest().manual_review == 0
     assert set(estate.columns()) == {("main.raw.orders.id", "main.work.big.k")}
+
+
+def test_two_workers_read_what_one_does(databricks, tmp_path):
+    check_two_workers(busy_hours(tmp_path, "databricks", databricks.block, partial(add_statement, databricks)))

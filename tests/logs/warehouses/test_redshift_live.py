@@ -1,5 +1,7 @@
 """Amazon's connector against PostgreSQL, which holds tables shaped like the SYS views."""
 
+import os
+import signal
 import socket
 import socketserver
 import struct
@@ -10,14 +12,19 @@ from functools import partial
 import pytest
 import time_machine
 
+from datahub_lineage_ext.config import parse_config
 from datahub_lineage_ext.errors import LineageError
+from datahub_lineage_ext.logs import live_parts, spreading
 from datahub_lineage_ext.logs.entries import InventoryTable
+from datahub_lineage_ext.logs.redshift.reader import RedshiftReader
+from datahub_lineage_ext.mining.workers import Workers
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.source import AdhocLineageSource
-from datahub_lineage_ext.times import DAY, HOUR, MINUTE, to_datetime
+from datahub_lineage_ext.times import DAY, HOUR, MINUTE, to_datetime, to_millis
 from tests.logs.warehouses.exports import edges, estate_of
 from tests.support.estate import Estate
 from tests.support.log_reading import NOW, read_log, reader_of
+from tests.support.spreading import RecordingCluster, busy_hours, check_two_workers, mined
 
 pytestmark = pytest.mark.usefixtures("loopback_only")
 reader_for = partial(reader_of, platform="redshift")
@@ -267,3 +274,45 @@ def test_routines_that_are_older_than_the_log_are_fetched(admin, block, tmp_path
     assert set(estate.columns()) == {
         ("postgres.public.users.email", f"postgres.public.{name}.v") for name in ("picked", "kept")
     }
+
+
+@pytest.fixture
+def busy(admin, block, tmp_path):
+    return busy_hours(tmp_path, "redshift", block, partial(add_statement, admin))
+
+
+@pytest.mark.parametrize("most_characters", [10**6, 700, 100])
+def test_two_workers_read_what_one_does_however_full_a_period_is(busy, monkeypatch, most_characters):
+    monkeypatch.setattr(spreading, "_MOST_CHARACTERS", most_characters)
+    monkeypatch.setattr(live_parts, "_SHORTEST", HOUR // 2)
+    check_two_workers(busy)
+
+
+def test_a_lost_worker_costs_only_its_period(busy, monkeypatch):
+    read, main, read_here = RedshiftReader._statements, os.getpid(), []
+
+    def _statements(reader, outcome, join, window):
+        if os.getpid() == main:
+            read_here.append(window.end - window.start)
+        elif window.start == first:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return read(reader, outcome, join, window)
+
+    first = to_millis(parse_config(busy.config).log.start_time)
+    result, _, ledger = mined(busy, "one.db")
+    monkeypatch.setattr(RedshiftReader, "_statements", _statements)
+    spread, warnings, spread_ledger = mined(busy, "two.db", workers=2)
+
+    assert (spread, spread_ledger, read_here) == (result, ledger, [HOUR])
+    assert any(detail.startswith("1 ended in ProcessExpired") for _, detail in warnings)
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_dask_gets_the_login_only_if_the_recipe_says_so(busy, monkeypatch, allowed):
+    cluster = RecordingCluster()
+    monkeypatch.setattr(Workers, "_cluster", cluster)
+    busy.config["log"]["read_on_dask"] = allowed
+
+    assert mined(busy, "dask.db", dask_scheduler="tcp://127.0.0.1:1") == mined(busy, "one.db")
+    assert (b"synthetic-password" in cluster.sent) == allowed
+    assert b"hidden" not in cluster.sent + cluster.received
