@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import count, islice, pairwise
+from statistics import median_high
 
 from datahub_lineage_ext.ledger.records.mining import ActiveHour
 from datahub_lineage_ext.logs.activity import Period, rows_in
@@ -37,7 +38,8 @@ class Rhythm:
         """A handful of rows shows no rhythm, and neither does one burst of many."""
         if self._days >= 10 or len(self._hours) >= 30 or (self._days >= 3 and self.rows >= MANY_ROWS):
             return True
-        return self.rows >= 12 and len({time // WEEK for time in self._firsts}) >= 4
+        weeks = len({time // WEEK for time in self._firsts})
+        return self.rows >= 12 and weeks >= (3 if self._days >= 5 else 4)
 
     def is_hole(self, start: int, end: int) -> bool:
         """`start` and `end` are the times of two rows with none between them. `end` may also be the present."""
@@ -48,8 +50,8 @@ class Rhythm:
         if not _is_weekend(start, end):
             return True
         # One query on another Sunday must not make this one look too quiet.
-        others = self._same_hours(start, end, WEEK)
-        return 0 < 3 * max(others, default=0) < end - start or self._lacks_usual_work(start, end, fewest_weeks=1)
+        usual = median_high(self._same_hours(start, end, WEEK) or [0])
+        return 0 < 3 * usual < end - start or self._lacks_usual_work(start, end, fewest_weeks=1)
 
     @cached_property
     def _ordinary(self) -> int:
