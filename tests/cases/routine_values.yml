@@ -1,7 +1,7 @@
 # Arguments, variables and results of routines.
 - id: bigquery-temp-functions-before-the-query
   platform: bigquery
-  schemas: {pings: [client, info.os, info.version]}
+  schemas: {pings: [client, info, info.os, info.version]}
   log:
     - |
       CREATE TEMP FUNCTION norm(i ANY TYPE) AS (STRUCT(LOWER(i.os) AS os, SAFE_CAST(SPLIT(i.version, '.')[SAFE_OFFSET(0)] AS INT64) AS major));

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from msgspec import to_builtins
+from msgspec.structs import asdict
 
 from tests.support.estate import START
 
@@ -55,5 +56,5 @@ def ledger_view(estate, as_of=None):
     """All that the ledger says of tables and edges, times and counts included."""
     with estate.workspace() as workspace:
         evidence = workspace.evidence(as_of)
-    tables = {urn: to_builtins(table) | {"last_read": None} for urn, table in evidence.tables.items()}
+    tables = {urn: to_builtins(asdict(table)) | {"last_read": None} for urn, table in evidence.tables.items()}
     return {"edges": evidence.edges, "tables": tables, "reviews": evidence.reviews}
