@@ -93,9 +93,11 @@ class Rhythm:
         def ran(shift: int, within: int = _JITTER) -> bool:
             return bool(self._within(time + shift - within, time + shift + within))
 
+        if len(weeks) > 2 and all(ran(shift, _PUNCTUAL) for shift in weeks):
+            return True
         if depth < _JITTER or not all(map(ran, weeks)):
             return False
-        if len(weeks) > 2 and (depth > _WORKING_DAY or all(ran(shift, _PUNCTUAL) for shift in weeks)):
+        if len(weeks) > 2 and depth > _WORKING_DAY:
             return True
         days = islice((shift for shift in self._shifts(time, time, DAY) if ran(shift, DAY // 2)), 10)
         return sum(map(ran, days)) >= 9
