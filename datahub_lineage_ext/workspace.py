@@ -22,6 +22,7 @@ from datahub_lineage_ext.errors import LineageError
 from datahub_lineage_ext.evidence.decision_file import DecisionFile
 from datahub_lineage_ext.evidence.load import connect_evidence, load_evidence
 from datahub_lineage_ext.evidence.model import Evidence
+from datahub_lineage_ext.garbage import return_free_memory
 from datahub_lineage_ext.ledger.backends import Sqlite, backend_for
 from datahub_lineage_ext.ledger.database import Ledger, open_ledger
 from datahub_lineage_ext.ledger.records.audit import LATEST_TEAMS, TeamRecord
@@ -130,13 +131,18 @@ class Workspace:
         connect_evidence(stored.evidence, self.ledger, catalog, keep_literals=self.config.keep_literals)
         return stored
 
-    def lineage(self, as_of: int | None = None, *, now: int | None = None) -> "LineageGraph":
-        """The catalog, dbt's manifests and the ledger as one graph."""
+    def lineage(self, as_of: int | None = None, *, now: int | None = None, lean: bool = False) -> "LineageGraph":
+        """The catalog, dbt's manifests and the ledger as one graph. `lean` is for a caller that resolves few names."""
         from datahub_lineage_ext.graph.join import join
 
         if not self.last_audit:
             catalog, now = self.graph, times.now() if now is None else now
             evidence = self.evidence(as_of, self._with_graph(catalog))
+            if lean:
+                # The old `evidence.catalogs` hold the name and the columns of every table once more.
+                keep_literals = self.config.keep_literals
+                connect_evidence(evidence, self.ledger, self._with_graph(catalog), keep_literals=keep_literals)
+                return_free_memory()
             return join(catalog, evidence, now, self.declarations, as_of, self.teams)
         if as_of is not None:
             raise LineageError("The last audit's graph has no history. Give --as-of or --last-audit, not both.")
@@ -149,7 +155,7 @@ class Workspace:
         """The same, knowing which of our own edges ingestion will retract."""
         from datahub_lineage_ext.graph.retractions import mark_retractions
 
-        graph, config = self.lineage(now=now), self.config
+        graph, config = self.lineage(now=now, lean=True), self.config
         key = config.namespace.key
         mark_retractions(
             graph, self.ledger, lambda table: table.namespace == key and not config.allows_table(table.name)

@@ -1,7 +1,8 @@
 """One table's columns and fields as the catalog lists them."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 from datahub_lineage_ext.catalog.records import Record
 from datahub_lineage_ext.catalog.urns import simple_path, top_level_columns
@@ -10,33 +11,45 @@ from datahub_lineage_ext.names import unfold
 from datahub_lineage_ext.replay.sources import KnownColumns
 
 _NO_RECORDS = frozenset[str]()
+_NO_PATHS: Mapping[str, str] = {}
+_PLAIN_NAMES = re.compile("[a-z0-9_]+(?:\0[a-z0-9_]+)*")
 
 
-@dataclass
+@dataclass(slots=True)
 class TableFields:
     # As the catalog spells them.
     listed: KnownColumns
     platform: str
-    # Each of our paths, as it is and in lower case, to DataHub's.
-    paths: dict[str, str]
+    # Each of our paths, as it is and in lower case, to DataHub's. None if those are the columns' lower-case names.
+    _paths: dict[str, str] | None
     # The paths, in lower case, whose fields are listed.
     records: frozenset[str]
     # Whether the catalog has the names in lower case.
     lower: bool
+    _columns: KnownColumns | None = None
 
-    @cached_property
+    @property
     def columns(self) -> KnownColumns:
         """As the warehouse stores them. Replay needs these, and the audit seldom does."""
-        listed = self.listed
-        return listed._replace(names=unfold(listed.names, self.platform), fields=unfold(listed.fields, self.platform))
+        if self._columns is None:
+            names, fields = (unfold(each, self.platform) for each in (self.listed.names, self.listed.fields))
+            self._columns = self.listed._replace(names=names, fields=fields)
+        return self._columns
+
+    def paths(self, *, lowered: bool) -> Mapping[str, str]:
+        """It may leave out those that the caller gets right anyway, by putting a name in lower case."""
+        if self._paths is None:
+            return _NO_PATHS if lowered else {name: name for name in self.listed.names}
+        return self._paths
 
 
 def read_fields(record: Record, platform: str) -> TableFields | None:
     listed = [field["fieldPath"] for field in record.entries("schemaMetadata", "fields")]
-    columns = top_level_columns(listed)
-    if not columns:
-        return None
     observed_at = record.system.get("schemaMetadata", {}).get("lastObserved") or None
+    if _PLAIN_NAMES.fullmatch("\0".join(listed)):
+        return TableFields(KnownColumns(tuple(dict.fromkeys(listed)), observed_at), platform, None, _NO_RECORDS, True)
+    if not (columns := top_level_columns(listed)):
+        return None
     nested: dict[str, str] = {}
     for path in listed if len(listed) > len(columns) else ():
         if (name := simple_path(path)) and name not in columns:

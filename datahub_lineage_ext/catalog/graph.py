@@ -1,6 +1,7 @@
 """Reads the whole lineage graph from a catalog."""
 
 from collections.abc import Iterator, Set
+from functools import lru_cache
 from itertools import chain
 from sys import intern
 from typing import Any
@@ -33,6 +34,7 @@ EDGE_FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "dataProcessInstanceInput": (("inputs", "inputEdges"), ()),
 }
 _ASPECTS = tuple(dict.fromkeys((*EDGE_FIELDS, *ENTITY_ASPECTS)))
+_PLAIN = CatalogEdge()
 
 
 def read_graph(catalog: Catalog, expected: Set[str] = frozenset()) -> CatalogGraph:
@@ -85,19 +87,24 @@ def _add(graph: CatalogGraph, record: Record, environments: dict[str, str]) -> N
 
 def _add_edges(graph: CatalogGraph, urn: str, aspect: str, value: Json) -> None:
     for pair, _, _, entry in edge_entries(urn, aspect, value):
-        edge = graph.edges.setdefault(pair, CatalogEdge())
-        if isinstance(entry, dict):
-            _describe(edge, entry)
+        edge = graph.edges.get(pair, _PLAIN)
+        graph.edges[pair] = _described(edge, entry) if isinstance(entry, dict) else edge
     for column in _column_edges(urn, value):
         graph.column_edges.setdefault((column.upstream, column.downstream), []).append(column)
 
 
-def _describe(edge: CatalogEdge, entry: Json) -> None:
-    edge.type = intern(entry.get("type") or "")
-    if "properties" in entry:
-        edge.manual = edge.manual or marks.is_manual_edge(entry)
-        edge.ours = marks.is_our_edge(entry)
-        edge.confidence = marks.confidence_of(entry) if edge.ours else None
+def _described(edge: CatalogEdge, entry: Json) -> CatalogEdge:
+    kind = entry.get("type") or ""
+    if "properties" not in entry:
+        return _shared(kind, edge.manual, edge.ours, edge.confidence)
+    ours = marks.is_our_edge(entry)
+    return _shared(kind, edge.manual or marks.is_manual_edge(entry), ours, marks.confidence_of(entry) if ours else None)
+
+
+@lru_cache(maxsize=4096)
+def _shared(kind: str, manual: bool, ours: bool, confidence: float | None) -> CatalogEdge:
+    """One copy in memory, for the many edges that are alike."""
+    return CatalogEdge(type=kind, manual=manual, ours=ours, confidence=confidence)
 
 
 def _column_edges(holder: str, value: Json) -> Iterator[CatalogColumn]:

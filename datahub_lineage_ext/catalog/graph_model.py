@@ -57,7 +57,7 @@ class CatalogColumn(msgspec.Struct, frozen=True, array_like=True, gc=False):
         return "" if self.holder == self.downstream else self.holder
 
 
-class CatalogEdge(msgspec.Struct, kw_only=True, array_like=True, gc=False):
+class CatalogEdge(msgspec.Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     type: str = ""
     # A person drew it in the UI.
     manual: bool = False

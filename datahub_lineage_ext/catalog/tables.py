@@ -1,7 +1,7 @@
 """One warehouse's tables as the catalog knows them: their URNs, columns and spelling."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from sys import intern
 from typing import NamedTuple
@@ -52,7 +52,7 @@ class CatalogTables:
         self._from_dbt: dict[str, KnownColumns] = {}
         self._others: dict[tuple[str, str], CatalogTables] = {}
         self._styles: dict[str, _UrnStyle] = {}
-        self._spellings: dict[TableName, tuple[dict[str, str], bool]] = {}
+        self._spellings: dict[TableName, tuple[Mapping[str, str], bool]] = {}
 
     def knows(self, name: TableName) -> bool:
         """Whether the table is live in the catalog."""
@@ -273,11 +273,11 @@ class CatalogTables:
             self.prefetch([name])
         return self._schemas[urn]
 
-    def _spelling(self, name: TableName) -> tuple[dict[str, str], bool]:
+    def _spelling(self, name: TableName) -> tuple[Mapping[str, str], bool]:
         """The table's field paths, and whether a column that is not among them is put in lower case."""
         schema = self._schema(name)
         lower = self._naming.lower_case_urns and (
             schema.lower if schema else not name.is_external and self._style(name.database).lower
         )
-        self._spellings[name] = schema.paths if schema else {}, lower
+        self._spellings[name] = schema.paths(lowered=lower) if schema else {}, lower
         return self._spellings[name]

@@ -1,6 +1,6 @@
 """Options and output that the commands share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -58,8 +58,20 @@ def warn_of_missing_log(workspace: "Workspace") -> None:
 def json_text(value: Any) -> str:
     """A value that is no plain record, such as a node, gives its public fields through `to_dict`."""
     encode = msgspec.json.Encoder(enc_hook=lambda each: each.to_dict()).encode
-    # In one expression, so that no more than two copies of a large report are in memory.
     return printable_json(msgspec.json.format(encode(value), indent=2).decode())
+
+
+def json_pieces(document: dict[str, Any]) -> Iterator[str]:
+    """The same text and a line end, a list's item at a time, since a large report takes hundreds of megabytes."""
+    for position, (key, value) in enumerate(document.items()):
+        yield f"{',' if position else '{'}\n  {json_text(key)}: "
+        if value and isinstance(value, list):
+            for number, item in enumerate(value):
+                yield ("," if number else "[") + f"\n{json_text(item)}".replace("\n", "\n    ")
+            yield "\n  ]"
+        else:
+            yield json_text(value).replace("\n", "\n  ")
+    yield "\n}\n"
 
 
 def show(output_format: str, as_json: Any, lines: Iterable[str]) -> None:

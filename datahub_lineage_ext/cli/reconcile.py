@@ -71,7 +71,7 @@ def command(
         files = {workspace.output(path, policy=policy_path): _SUFFIXES[path.suffix.lower()] for path in outputs}
         result = _audit(workspace, policy, policy_path, now, dry_run)
         for output, file_format in files.items():
-            output.write([FORMATS[file_format](result)])
+            output.write(FORMATS[file_format](result))
         _report(result, output_format)
         try:
             if alerter:
@@ -97,12 +97,12 @@ def _audit(workspace: Workspace, policy: Policy, path: str | None, now: int | No
     del workspace.catalog
     return_free_memory()
     graph = workspace.audited_lineage(now)
-    # These hold the name and the columns of every table once more, and only the evidence needed them.
-    graph.evidence.catalogs.clear()
+    return_free_memory()
     result = reconcile(graph, policy, previous, workspace.config.namespace)
     result.run.policy_path = path
     result.agreement = measure_agreement(workspace.ledger, graph.evidence, graph.now)
     if not dry_run:
+        return_free_memory()
         with workspace.ledger.transaction():
             save_reconciliation(workspace.ledger, result, workspace.teams)
             store_graph(workspace.ledger, graph, workspace.declarations, read_at)
@@ -127,5 +127,6 @@ def _report(result: Reconciliation, output_format: str) -> None:
     if output_format == "terminal":
         print_report(result)
     else:
-        click.echo(FORMATS[output_format](result), nl=False)
+        for piece in FORMATS[output_format](result):
+            click.echo(piece, nl=False)
         echo_lines((f"Warning: {warning}" for warning in log_warnings(result.run)), err=True)

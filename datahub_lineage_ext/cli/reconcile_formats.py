@@ -1,6 +1,6 @@
 """A reconciliation as JSON, CSV, Markdown and Prometheus text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from datahub_lineage_ext.audit.blind_spots import by_reason
 from datahub_lineage_ext.audit.causes import Cause, Names, by_cause
@@ -9,7 +9,7 @@ from datahub_lineage_ext.audit.findings import is_consumer
 from datahub_lineage_ext.audit.prometheus import prometheus_text
 from datahub_lineage_ext.catalog.urns import owner_name
 from datahub_lineage_ext.caveats import REASONS
-from datahub_lineage_ext.cli.options import json_text
+from datahub_lineage_ext.cli.options import json_pieces
 from datahub_lineage_ext.escaping import csv_lines, markdown_table, markdown_text
 from datahub_lineage_ext.ledger.records.audit import Agreement, AuditRun, BlindSpot, LogStatus, Reconciliation
 from datahub_lineage_ext.times import iso
@@ -90,7 +90,7 @@ def _warnings_of(log: LogStatus) -> Iterator[str]:
         yield f"In {places}, the log {log.namespace} has unreadable rows that may have changed a table."
 
 
-def _json(result: Reconciliation) -> str:
+def _json(result: Reconciliation) -> Iterator[str]:
     """`findings` holds only what needs attention."""
     document = {
         "time": iso(result.run.time),
@@ -104,19 +104,19 @@ def _json(result: Reconciliation) -> str:
         "adhoc_tables": [table for table in result.adhoc_tables if table.dependents],
         "agreement": result.agreement,
     }
-    return json_text(document) + "\n"
+    return json_pieces(document)
 
 
-def _csv(result: Reconciliation) -> str:
+def _csv(result: Reconciliation) -> Iterable[str]:
     plain = ("id", "rule", "severity", "status", "upstream", "downstream", "summary", "fix", "suggestion", "waiver")
     rows: list[tuple] = [(*plain, "evidence", "owners", "reach", "first_seen", "cause")]
     for each in result.findings:
         lists = (" ".join(each.evidence), " ".join(each.owners))
         rows.append((*(getattr(each, name) for name in plain), *lists, each.reach, iso(each.first_seen), each.cause))
-    return "".join(csv_lines(rows))
+    return csv_lines(rows)
 
 
-def _markdown(result: Reconciliation) -> str:
+def _markdown(result: Reconciliation) -> Iterator[str]:
     run, causes, names = result.run, by_cause(result.active), Names(result)
     lines = [f"# Lineage audit, {iso(run.time)}", "", headline(run), "", completeness_line(run), "", tally(result)]
     lines += ("", agreement_line(result.agreement)) if result.agreement else ()
@@ -133,7 +133,7 @@ def _markdown(result: Reconciliation) -> str:
             for group in by_reason(result.blind_spots)
         ]
         lines += markdown_table(("Blind spot", "Tables", "First among them", "Fix"), spots, right_aligned="Tables")
-    return "\n".join(lines) + "\n"
+    return (f"{line}\n" for line in lines)
 
 
 def _cells(cause: Cause, names: Names, listed: int) -> tuple[str, ...]:
@@ -143,9 +143,9 @@ def _cells(cause: Cause, names: Names, listed: int) -> tuple[str, ...]:
     return first.severity, first.rule, cause.status, summary, cause.reach, owners, first.fix
 
 
-FORMATS: dict[str, Callable[[Reconciliation], str]] = {
+FORMATS: dict[str, Callable[[Reconciliation], Iterable[str]]] = {
     "json": _json,
     "csv": _csv,
     "markdown": _markdown,
-    "prometheus": prometheus_text,
+    "prometheus": lambda result: [prometheus_text(result)],
 }

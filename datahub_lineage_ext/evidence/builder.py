@@ -6,6 +6,8 @@ from math import inf
 from sys import intern
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from datahub_lineage_ext.catalog.tables import CatalogTables
 from datahub_lineage_ext.catalog.urns import display_name
 from datahub_lineage_ext.caveats import NOT_LOADED, SHARDED, joined, without
@@ -18,6 +20,7 @@ from datahub_lineage_ext.logs.origin import Origin
 from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.binder import is_scratch
 from datahub_lineage_ext.replay.content import Content, merge_pair
+from datahub_lineage_ext.replay.history_records import Writes
 from datahub_lineage_ext.replay.lineage import PresentLineage, States, Upstream, Upstreams, follow_renames
 from datahub_lineage_ext.replay.state import NameState, UnreadCode
 from datahub_lineage_ext.replay.unread_code import last_unread_code
@@ -65,7 +68,7 @@ class EvidenceBuilder:
             table = self._table(urn, state, facts)
             upstreams = self._upstreams(table, states)
             table.last_read = max([facts.last_reads.get(other.name, 0) for other in states]) or None
-            table.writes = tuple([writes for other in states for writes in other.writes])
+            table.writes = tuple([self._sharing_names(writes) for other in states for writes in other.writes])
             table.former_upstreams = self._former_upstreams(state, upstreams)
             add_table(evidence, table)
             for upstream_urn, upstream in upstreams.items():
@@ -73,6 +76,11 @@ class EvidenceBuilder:
         for name, time in facts.last_reads.items():
             if (urn := self._catalog.urn(name)) not in by_urn and self._catalog.knows(name):
                 evidence.only_queried[urn] = max(time, evidence.only_queried.get(urn, 0))
+
+    def _sharing_names(self, writes: Writes) -> Writes:
+        """Decoding has given each mention of a table a copy of its name."""
+        names = [state.name if (state := self._states(name)) else name for name in writes.sources]
+        return replace(writes, sources=tuple(names))
 
     def _upstreams(self, table: ObservedTable, states: list[NameState]) -> dict[str, Upstream]:
         """Also says on the table how complete they are."""

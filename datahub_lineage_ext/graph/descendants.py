@@ -1,7 +1,7 @@
 """What lies downstream, for thousands of starts at once. Siblings count as one node."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from functools import cache
 from itertools import chain, islice
 from operator import attrgetter
@@ -14,8 +14,8 @@ from datahub_lineage_ext.graph.model import Edge, Node
 from datahub_lineage_ext.ledger.bulk import batches
 from datahub_lineage_ext.traversal import walk
 
-# Each node holds a bit for this many starts at a time, which bounds memory at 1 kB a node.
-_STARTS_PER_PASS = 8192
+# Each node holds a bit for this many starts or targets at a time, so few that Python's own allocator keeps them.
+_BITS_PER_PASS = 3584
 _TARGETS_PER_BLOCK = 1024
 _NUMBER = attrgetter("number")
 
@@ -53,8 +53,10 @@ class Reachability:
 
     def descendants(self, starts: Collection[Node], targets: Sequence[Node], limit: int) -> dict[Node, Descendants]:
         """For each start, how many of the targets lie below it, and the first `limit` of them in the given order."""
+        if len(targets) <= _BITS_PER_PASS:
+            return dict(self._among_few(starts, targets, limit))
         found: dict[Node, Descendants] = {}
-        for batch in batches(starts, _STARTS_PER_PASS):
+        for batch in batches(starts, _BITS_PER_PASS):
             listed: list[list[str]] = [[] for _ in batch]
             totals = np.zeros(len(batch), np.int64)
             for block, is_below in self._blocks(batch, targets):
@@ -77,14 +79,28 @@ class Reachability:
         for end in islice((node for node in islice(search, max_visits + 1) if node.urn in targets), len(targets)):
             yield [node.urn for node in walk([end], lambda node: filter(None, [came_from[node]]))][::-1]
 
+    def _among_few(
+        self, starts: Iterable[Node], targets: Sequence[Node], limit: int
+    ) -> Iterator[tuple[Node, Descendants]]:
+        """The targets' bits flow upstream, so one pass serves any number of starts."""
+        below, bit_of = [0] * len(self._successors), {node: 1 << position for position, node in enumerate(targets)}
+        for node, bit in bit_of.items():
+            below[self._component[node.number]] |= bit
+        for number in reversed(self._order):
+            for successor in self._successors[number]:
+                below[number] |= below[successor]
+        for start in starts:
+            bits = below[self._component[start.number]] ^ sum(bit_of.get(node, 0) for node in _not_below(start))
+            listed = tuple(targets[position].urn for position in islice(_set_bits(bits), limit))
+            yield start, Descendants(listed, bits.bit_count())
+
     def _blocks(self, starts: Sequence[Node], targets: Sequence[Node]) -> Iterator[tuple[list[Node], np.ndarray]]:
         """Some targets at a time, with a row for each and a column for each start: 1 where it lies below that."""
         above, component = [0] * len(self._successors), self._component
         excluded: dict[Node, int] = defaultdict(int)
         for position, start in enumerate(starts):
             above[component[start.number]] |= 1 << position
-            # A node's siblings are not below it, except a table that the catalog draws below its dbt node.
-            for node in {start, *set(start.siblings).difference(start.stated_downstreams())}:
+            for node in _not_below(start):
                 excluded[node] |= 1 << position
         wanted = {component[node.number] for node in targets}
         for number in self._order:
@@ -97,6 +113,17 @@ class Reachability:
             rows = ((above[component[node.number]] ^ excluded.get(node, 0)).to_bytes(width, "little") for node in block)
             packed = np.frombuffer(b"".join(rows), np.uint8).reshape(len(block), width)
             yield block, np.unpackbits(packed, axis=1, count=len(starts), bitorder="little")
+
+
+def _not_below(start: Node) -> set[Node]:
+    """Itself and its siblings, except a table that the catalog draws below its dbt node."""
+    return {start, *set(start.siblings).difference(start.stated_downstreams())} if len(start.siblings) > 1 else {start}
+
+
+def _set_bits(bits: int) -> Iterator[int]:
+    while lowest := bits & -bits:
+        yield lowest.bit_length() - 1
+        bits ^= lowest
 
 
 def _without_cycles(feeds: list[list[int]]) -> tuple[list[int], list[list[int]]]:

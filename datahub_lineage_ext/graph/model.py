@@ -17,6 +17,7 @@ State = Literal["live", "ghost", "removed", "dropped"]
 # The rule that proves an edge false, or a person's rejection of an edge that we had published.
 Stale = Literal["stale.dropped", "stale.superseded", "stale.column", "rejected"]
 PROVEN_STALE = ("stale.dropped", "stale.superseded", "stale.column")
+_ONLY_BEFORE_LOG: Caveats = (BEFORE_LOG,)
 
 
 class Node:
@@ -58,7 +59,7 @@ class Node:
         # Set by `completeness.py`. `gone`: it is proven dropped or deleted. `caveats` say why it may have sources that
         # the graph lacks or, if it `seems_gone`, why it may have come back.
         self.gone = self.seems_gone = False
-        self.caveats: Caveats = (BEFORE_LOG,)
+        self.caveats = _ONLY_BEFORE_LOG
 
     def __lt__(self, other: "Node") -> bool:
         return self.number < other.number

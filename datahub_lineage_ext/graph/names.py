@@ -57,9 +57,11 @@ class NameIndex:
         if misspelt.entity or not misspelt.is_dataset:
             return None
         # Where names have two parts, as MySQL's do, an instance takes the place of the database.
+        namesakes = self._by_last_part.get(_last_part(misspelt.name), ())
         alike = (
             node
-            for node in self._ingested_by_ending.get(_ending(misspelt), ())
+            for node in namesakes
+            if node.is_dataset and node.entity and not node.gone and _ending(node) == _ending(misspelt)
             if node.table_name == misspelt.table_name
             or min(each.table_name.count(".") for each in (node, misspelt)) < 2
         )
@@ -70,14 +72,6 @@ class NameIndex:
         index = defaultdict(list)
         for node in self._nodes.values():
             index[_last_part(node.name)].append(node)
-        return index
-
-    @cached_property
-    def _ingested_by_ending(self) -> dict[tuple[str, ...], list[Node]]:
-        index = defaultdict(list)
-        for node in self._nodes.values():
-            if node.is_dataset and node.entity and not node.gone:
-                index[_ending(node)].append(node)
         return index
 
     def _named(self, name: str) -> list[Node]:

@@ -37,7 +37,7 @@ class Sqlite:
             hide_parameters=True,
             connect_args={"timeout": _WAIT_FOR_WRITER_SECONDS, "check_same_thread": False},
         ).connect()
-        connection.exec_driver_sql("PRAGMA cache_size = -65536")
+        connection.exec_driver_sql("PRAGMA cache_size = -16384")
         # SQL that is masked again must not stay readable in the file's free pages.
         connection.exec_driver_sql("PRAGMA secure_delete = ON")
         if not dry_run and connection.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 
 from sqlalchemy import delete, select
 
-from datahub_lineage_ext.ledger.bulk import upsert
+from datahub_lineage_ext.ledger.bulk import batches, upsert
 from datahub_lineage_ext.ledger.database import Ledger
 from datahub_lineage_ext.ledger.schema import graph_pages
+
+_AT_ONCE = 100
 
 
 def replace_pages(ledger: Ledger, pages: Iterable[tuple[str, bytes]]) -> None:
@@ -14,7 +16,8 @@ def replace_pages(ledger: Ledger, pages: Iterable[tuple[str, bytes]]) -> None:
     rows = ((part, number, body) for number, (part, body) in enumerate(pages))
     with ledger.transaction():
         ledger.connection.execute(delete(graph_pages))
-        upsert(ledger.connection, graph_pages, rows)
+        for batch in batches(rows, _AT_ONCE):
+            upsert(ledger.connection, graph_pages, batch)
 
 
 def read_pages(ledger: Ledger, part: str) -> list[bytes]:

@@ -68,7 +68,7 @@ class SqlReader(LogReader):
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker's copy connects by itself, and has nothing of what was read here."""
-        own = {"_connection": None, "_parts": None, "_reading": None, "readings": []}
+        own: dict[str, Any] = {"_connection": None, "_parts": None, "_reading": None, "readings": []}
         return vars(self) | own | {"context": self.context.for_worker()}
 
     @abstractmethod

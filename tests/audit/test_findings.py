@@ -74,14 +74,14 @@ def test_a_long_list_is_cut_after_its_dashboards_and_still_counted(scene, monkey
     assert finding.reach == 32
 
 
-@given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11)), min_size=1, max_size=25))
-def test_descendants_equal_a_plain_search(links):
+@given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11)), min_size=1, max_size=25), st.sampled_from([4, 99]))
+def test_descendants_equal_a_plain_search(links, bits):
     scene = Scene()
     for upstream, downstream in links:
         scene.chain(f"t{upstream}", f"t{downstream}")
     graph = scene.joined()
     nodes = list(graph.nodes.values())
-    with mock.patch.multiple(descendants, _STARTS_PER_PASS=4, _TARGETS_PER_BLOCK=5):
+    with mock.patch.multiple(descendants, _BITS_PER_PASS=bits, _TARGETS_PER_BLOCK=5):
         found = graph.reachability.descendants(nodes[::2], nodes, 7)
     for start in (node.urn for node in nodes[::2]):
         below = {start}
