@@ -129,6 +129,9 @@ class _Rebuild:
             return False
         if self._has_fewer_loads_than_last_run():
             return True
+        # With no earlier run to go by, any number of loads may follow the one that cleared it.
+        if self._time < last_written and not any(each.times[0] < self._time for each in table.writes):
+            return True
         if not any(seen.first_seen < self._time for seen in sightings):
             return False
         run_before = max((time for seen in sightings for time in seen.recent if time < self._time), default=self._time)

@@ -15,6 +15,8 @@ from datahub_lineage_ext.times import DAY, HOUR, WEEK
 _LONGEST_GAP = WEEK + 6 * HOUR
 # A day's export may be read a day later, so a log that ends this long ago may still be up to date.
 _LATENCY = 2 * DAY
+# A log that was up to date has missed an ingestion after this long.
+_BETWEEN_RUNS = DAY
 # Activity is kept from this long before the replay horizon, for comparison. A sparse log keeps more.
 _COMPARED = 5 * WEEK
 _FEWEST_HOURS = 200
@@ -40,7 +42,8 @@ def update_coverage(progress: Progress, activity: Activity, reader: LogReader, s
     progress.periods, progress.holes = tuple(periods), _explained(periods, holes)
     if not blocks or (activity.stated and activity.stated[-1][1] == blocks[-1][1]):
         is_live = any(reading.window for reading in reader.readings)
-        progress.overdue_at = blocks[-1][1] + _LATENCY if blocks and is_live else progress.overdue_at
+        if blocks and is_live:
+            progress.overdue_at = min(blocks[-1][1] + _LATENCY, now + _BETWEEN_RUNS)
     else:
         progress.overdue_at = _overdue_at(activity, rhythm, now, has_grown=blocks[-1][1] != newest)
 
@@ -122,7 +125,7 @@ def _overdue_at(activity: Activity, rhythm: Rhythm, now: int, *, has_grown: bool
         activity.late_runs += has_grown
         if activity.late_runs < 2:
             return min(now - 1, end + _LATENCY)
-    silence = _LATENCY
+    silence = min(_LATENCY, now + _BETWEEN_RUNS - end) if activity.late_runs == 0 else _LATENCY
     while not rhythm.is_hole(end, end + silence):
         silence += max(HOUR, silence // 50)
     return end + silence

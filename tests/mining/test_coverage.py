@@ -113,9 +113,14 @@ def test_without_a_rhythm_only_over_a_week_between_files_is_a_hole():
 )
 def test_the_end_of_a_log_becomes_a_hole_once_rhythm_and_latency_no_longer_explain_it(times, in_time, overdue):
     unread, silent = Log().read(times[-1], a=times), Log().read(overdue, a=times)
-    assert unread.holes(0, in_time) == silent.holes(0, in_time) == []
+    assert unread.holes(0, times[-1] + DAY) == silent.holes(0, in_time) == []
     assert unread.holes(0, overdue) == [Hole(times[-1], overdue, "not read")]
     assert silent.holes(0, overdue) == [Hole(times[-1], overdue, "silence")]
+
+
+def test_a_busy_log_that_was_up_to_date_has_a_hole_once_an_ingestion_is_missed():
+    log = Log().read(at(20), a=busy(0, 20))
+    assert [[hole.reason for hole in log.holes(0, at(20, hour))] for hour in (23, 25)] == [[], ["not read"]]
 
 
 def test_files_that_used_to_be_up_to_date_get_no_latency_until_they_are_late_again():
