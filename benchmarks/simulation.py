@@ -1,5 +1,6 @@
 """Whether a true edge is ever pruned, over simulated histories: `python -m benchmarks.simulation --histories N`."""
 
+import gc
 import logging
 import tempfile
 import time
@@ -42,6 +43,9 @@ def _score(seeds: range, limit: float, accounts: int) -> None:
     for seed in seeds:
         verdict = simulate(seed, limit)
         score.add(verdict)
+        # Each command leaves its garbage in the oldest generation, which Python would seldom collect.
+        if seed % 25 == 0:
+            gc.collect()
         if accounts and (failures := [each for each in verdict.failures if each.kind in FORBIDDEN]):
             print(account(verdict.history, failures[0]), end="\n\n", flush=True)
             accounts -= 1
