@@ -54,7 +54,11 @@ def test_a_dump_that_is_named_later_also_applies_to_the_earlier_statements(tmp_p
 
 @pytest.mark.parametrize(
     ("dump", "config", "cause"),
-    [(b"PGDMP\x01\x0f", {}, "custom format"), (DUMP.encode(), {"default_db": None}, "does not name its database")],
+    [
+        (b"PGDMP\x01\x0f", {}, "custom format"),
+        (b"", {}, "is empty"),
+        (DUMP.encode(), {"default_db": None}, "does not name its database"),
+    ],
 )
 def test_a_dump_that_cannot_be_used_stops_the_run(tmp_path, dump, config, cause):
     report = estate_in(tmp_path, dump, **config).log("select 1").ingest(check=False)

@@ -24,6 +24,8 @@ def read_dumps(patterns: Iterable[str], encoding: str | None) -> list[StoredDefi
 def _lines(file: LogFile, encoding: str | None) -> Iterator[str]:
     with file.open() as raw:
         text, size = FileText(raw, encoding, lambda: None), 0
+        if not (text.head.strip() or text.damage):
+            raise UnreadableFile(f"{file.name} is empty, as a failed dump leaves it")
         if text.head.startswith("PGDMP"):
             raise UnreadableFile(f"{file.name} is in pg_dump's custom format; turn it into SQL with `pg_restore -s -f`")
         for line in text.lines():
