@@ -63,11 +63,15 @@ class StreamingSink(Sink[FileSinkConfig, SinkReport]):
             self._file.write("]")
 
 
+def catalog_in(folder: Path) -> Path:
+    if not (path := folder / "catalog.json").exists():
+        path.write_text(json.dumps([schema_of(make_dataset_urn("snowflake", n), c) for n, c in SCHEMAS.items()]))
+    return path
+
+
 def ours(job: Job) -> None:
     """The whole job through DataHub's pipeline: file in, ledger written, proposals out."""
-    catalog = job.ledger.with_name("catalog.json")
-    if not catalog.exists():
-        catalog.write_text(json.dumps([schema_of(make_dataset_urn("snowflake", n), c) for n, c in SCHEMAS.items()]))
+    catalog = catalog_in(job.ledger.parent)
     config = {
         "platform": "snowflake",
         "default_db": "dw",

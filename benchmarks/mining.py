@@ -5,12 +5,15 @@ import os
 import shutil
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import count, product
 from pathlib import Path
 
 os.environ["DATAHUB_TELEMETRY_ENABLED"] = "false"
 
-from benchmarks.contenders import Job, Timing, edges_in, measure, ours, stock
+from benchmarks.contenders import Job, Timing, catalog_in, edges_in, measure, ours, stock
+from benchmarks.release import RELEASE, Ingester, trees
 from benchmarks.workloads import LARGE, Answer, Row, Workload, write_log
 
 _RIGHT = 0.999
@@ -45,6 +48,25 @@ def night(folder: Path) -> None:
 def long_night(folder: Path) -> None:
     workload = Workload(jobs=25)
     beside_stock(folder, workload, workload.night(10_000, long_selects=True))
+
+
+def release(folder: Path) -> None:
+    """Beside the first release. The sides take turns, and each one's least CPU time counts."""
+    sides, ledgers = {name: Ingester(tree) for name, tree in trees(folder).items()}, count()
+    catalog, sink = [str(catalog_in(folder))], {"type": "file", "config": {"filename": str(folder / "out.json")}}
+    logs = {
+        "start-up": Workload(seed=0).distinct(1),
+        "distinct": Workload().distinct(1000),
+        "night": Workload(jobs=50).night(20_000),
+    }
+    for title, rows in logs.items():
+        log, seconds = write_log(folder / f"{title}.jsonl", rows), defaultdict(list)
+        for _, (name, side) in product(range(5), sides.items()):
+            seconds[name].append(side.run(log, folder / f"{next(ledgers)}.db", catalog, sink)[0])
+        then, now = min(seconds[RELEASE]), min(seconds["now"])
+        print(f"  {title:10}{now:6.2f} CPU s: {now / then:.2f} of {RELEASE}'s {then:.2f}", flush=True)
+    for side in sides.values():
+        side.close()
 
 
 def workers(folder: Path) -> None:
@@ -139,7 +161,7 @@ def _run(side: Callable[[Job], None], job: Job, answer: Answer | None) -> Timing
 def main() -> None:
     beside = (distinct, large, night, long_night, month)
     benchmarks = {
-        each.__name__: each for each in (*beside, million, one_more_day, growing_estate, workers, long_workers)
+        each.__name__: each for each in (*beside, release, million, one_more_day, growing_estate, workers, long_workers)
     }
     if unknown := set(sys.argv[1:]) - benchmarks.keys():
         raise SystemExit(f"There is no benchmark {', '.join(sorted(unknown))}; there are {', '.join(benchmarks)}.")

@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from subprocess import PIPE
 from typing import NamedTuple
 
 import click
@@ -20,7 +19,7 @@ go_offline()
 
 from datahub.metadata.schema_classes import KEY_ASPECTS  # noqa: E402
 
-from benchmarks.release import RELEASE, start_python, trees  # noqa: E402
+from benchmarks.release import RELEASE, Ingester, trees  # noqa: E402
 from benchmarks.workloads import SCHEMAS, Workload, write_log  # noqa: E402
 from datahub_lineage_ext.catalog.files import FileCatalog  # noqa: E402
 from datahub_lineage_ext.catalog.records import EVERY_ASPECT  # noqa: E402
@@ -39,11 +38,11 @@ class Cost(NamedTuple):
         return f"{self.cpu:6.2f} s of CPU" + (f", {self.wall:6.2f} s, {self.requests:4} requests" * bool(self.requests))
 
 
-class Side:
-    """Runs one tree's ingestion. An estate is a folder with a ledger and the metadata files of its catalog."""
+class Side(Ingester):
+    """An estate is a folder with a ledger and the metadata files of its catalog."""
 
     def __init__(self, tree: Path, folder: Path) -> None:
-        self._process = start_python(tree, Path(__file__).with_name("timed_ingest.py"), stdin=PIPE, stdout=PIPE)
+        super().__init__(tree)
         self._logs = folder.parent
         self.none, self.standing = folder / "none", folder / "standing"
         schemas = json.dumps([schema_of(urn(name), columns) for name, columns in SCHEMAS.items()])
@@ -55,26 +54,14 @@ class Side:
 
     def ingest(self, estate: Path, log: str, hub: LoopbackHub | None = None) -> Cost:
         files = sorted(map(str, estate.glob("catalog-*.json")))
-        config = {
-            "default_db": "dw",
-            "default_schema": "work",
-            "log": {"path": str(self._logs / f"{log}.jsonl"), "type": "file"},
-            "catalog_files": [] if hub else files,
-            "ledger": str(estate / "ledger.db"),
-        }
         to_file = {"type": "file", "config": {"filename": str(estate / f"catalog-{len(files)}.json")}}
-        recipe = {"source": {"type": "adhoc-lineage", "config": config}, "sink": hub.sink() if hub else to_file}
-        earlier = len(hub.requests) if hub else 0
-        self._process.stdin.write(f"{json.dumps(recipe)}\n".encode())
-        self._process.stdin.flush()
-        return Cost(*json.loads(self._process.stdout.readline()), len(hub.requests) - earlier if hub else 0)
+        earlier, catalog = (len(hub.requests), []) if hub else (0, files)
+        seconds = self.run(self._logs / f"{log}.jsonl", estate / "ledger.db", catalog, hub.sink() if hub else to_file)
+        return Cost(*seconds, len(hub.requests) - earlier if hub else 0)
 
     def nights(self, estate: Path, on_server: bool) -> list[Cost]:
         with _serving(estate) if on_server else nullcontext() as hub:
             return [self.ingest(estate, f"night-{night}", hub) for night in (1, 2)]
-
-    def close(self) -> None:
-        self._process.communicate()
 
 
 @contextmanager
