@@ -45,7 +45,7 @@ def test_a_dump_gives_the_code_that_is_older_than_the_log_and_the_log_wins(tmp_p
 
 
 def test_a_dump_that_is_named_later_also_applies_to_the_earlier_statements(tmp_path):
-    estate = estate_in(tmp_path, b"")
+    estate = estate_in(tmp_path, b"-- PostgreSQL database dump")
     estate.log("insert into t select x from a").ingest()
     (tmp_path / "schema.sql").write_text(DUMP)
     estate.ingest()
