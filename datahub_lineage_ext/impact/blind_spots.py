@@ -7,7 +7,7 @@ from itertools import chain
 
 import msgspec
 
-from datahub_lineage_ext.caveats import CLIENT_LOAD, REASONS, Caveats
+from datahub_lineage_ext.caveats import CLIENT_LOAD, FROM_FILES, REASONS, Caveats
 from datahub_lineage_ext.graph.column_walk import Reached
 from datahub_lineage_ext.graph.lineage import LineageGraph
 from datahub_lineage_ext.graph.model import Node
@@ -22,7 +22,13 @@ from datahub_lineage_ext.workload.usage import StatementUse, Workload
 _WORD = re.compile(r"[\w$-]+")
 # A SELECT that calls a function is replayed like a write, and so is not marked as a client's.
 _TO_CLIENT = re.compile(r"\s*(?:select|call|copy|unload|export)\b(?!.*\binto\s+(?!['@]))", re.IGNORECASE | re.DOTALL)
-_EXPORT = re.compile(r"\s*(?:copy|unload|export)\b", re.IGNORECASE)
+_TO_OWN_FILES = re.compile(r"\s*create\s[^;]*?\blocation\s*'", re.IGNORECASE)
+_EXPORT = re.compile(rf"\s*(?:copy|unload|export)\b|{_TO_OWN_FILES.pattern}", re.IGNORECASE)
+# Within one row of the log, a variable's value is followed.
+_TO_VARIABLE = re.compile(r"\s*(?:set|declare)\s[^;]*;?\s*\Z", re.IGNORECASE)
+_EXPORTED, _READ, _KEPT = "exported", "read into a client", "put into a session's variable"
+_BY_CLIENT = "a client loaded it, or a table it was filled from, after the data had been read or exported"
+_BY_FILES = "it was loaded from files after the data had been exported"
 _UNKNOWN_TRIGGER = "a trigger that neither the log nor a schema dump defines wrote another table's rows into it"
 
 
@@ -69,6 +75,8 @@ def blind_spots(
     loaded = by_reason.pop(CLIENT_LOAD.reason, set()) - {each.node for each in copies if not each.hops}
     by_trigger = [node.urn for node in written_by_unknown_triggers(workload, loaded)]
     reads = _client_reads(workload, chain(((each.node, r.column) for each in copies for r in each.routes), earlier))
+    every_read, listed = [use for uses in reads.values() for use in uses], {each.node for each in copies}
+    from_files = {node for node in graph.nodes.values() if _is_loaded_from_files(node)} - listed - loaded
     return [
         *_unread_statements(graph, reached),
         *_unlogged_platforms(graph, [each.node for each in copies]),
@@ -76,9 +84,16 @@ def blind_spots(
         *([BlindSpot(reason=_UNKNOWN_TRIGGER, tables=by_trigger)] if by_trigger else ()),
         *(_incomplete(reason, by_reason[reason]) for reason in REASONS if reason in by_reason),
         *(spot for node, uses in reads.items() for spot in _taken_out(node, uses)),
-        *_loaded_afterwards(workload, loaded, [use for uses in reads.values() for use in uses]),
+        *_passed_to_functions(workload, every_read, listed),
+        *_loaded_afterwards(workload, loaded, every_read, _BY_CLIENT),
+        *_loaded_afterwards(workload, from_files, [use for use in every_read if _EXPORT.match(use.sql)], _BY_FILES),
         *(BlindSpot(reason=note, tables=[]) for note in workload.notes),
     ]
+
+
+def _is_loaded_from_files(node: Node) -> bool:
+    """They may be the exported ones under another name, such as that of a folder above them."""
+    return node.state == "live" and any(caveat.reason == FROM_FILES.reason for caveat in node.caveats)
 
 
 def _unread_statements(graph: LineageGraph, reached: list[Reached]) -> list[BlindSpot]:
@@ -131,25 +146,42 @@ def kept_since(workload: Workload) -> int:
 
 def _client_reads(workload: Workload, places: Iterable[Place]) -> dict[Node, list[StatementUse]]:
     reads: dict[Node, dict[StatementUse, None]] = defaultdict(dict)
+    forms = _TO_CLIENT, _TO_OWN_FILES, _TO_VARIABLE
     for node, column in {
         (node, column and column.lower()) for node, column in places if stores_rows(node) or node.state != "live"
     }:
         for use in (*workload.statements(node, column), *workload.reads_through_routines(node, column)):
-            if use.kind == "read" and (use.to_client or _TO_CLIENT.match(use.sql)):
+            if use.kind == "read" and (use.to_client or any(form.match(use.sql) for form in forms)):
                 reads[node][use] = None
     return {node: list(reads[node]) for node in sorted(reads)}
 
 
+def _way_out(use: StatementUse) -> str:
+    return _EXPORTED if _EXPORT.match(use.sql) else _KEPT if _TO_VARIABLE.match(use.sql) else _READ
+
+
+def _passed_to_functions(workload: Workload, reads: Sequence[StatementUse], copies: set[Node]) -> Iterator[BlindSpot]:
+    """A SELECT that does more than call a function is not replayed."""
+    written: dict[str, set[str]] = defaultdict(set)
+    for query in {use.sql for use in reads if use.to_client}:
+        for function, urn in workload.written_by_functions(query):
+            written[function] |= {urn} if workload.graph.nodes.get(urn) not in copies else set()
+    for function, urns in sorted(item for item in written.items() if item[1]):
+        yield BlindSpot(reason=f"a query that read the data called {function}(), which writes it", tables=sorted(urns))
+
+
 def _taken_out(node: Node, uses: Sequence[StatementUse]) -> Iterator[BlindSpot]:
-    for is_export, verb in ((True, "exported"), (False, "read into a client")):
-        if own := [use for use in uses if bool(_EXPORT.match(use.sql)) == is_export]:
+    for verb in _EXPORTED, _READ, _KEPT:
+        if own := [use for use in uses if _way_out(use) == verb]:
             users = sorted({use.user for use in own} - {""})
             times, last = counted(sum(use.count for use in own), "time"), iso(max(use.last_seen for use in own))
             reason = f"the data was {verb} by {', '.join(users) or 'an unknown user'} ({times}; last {last})"
             yield BlindSpot(reason=reason, tables=[node.urn], users=users)
 
 
-def _loaded_afterwards(workload: Workload, loaded: set[Node], reads: Sequence[StatementUse]) -> Iterator[BlindSpot]:
+def _loaded_afterwards(
+    workload: Workload, loaded: set[Node], reads: Sequence[StatementUse], reason: str
+) -> Iterator[BlindSpot]:
     """Of a statement that ran more than once, only the last run's time is known."""
     start = kept_since(workload)
     first = min((use.last_seen if use.count == 1 else start for use in reads), default=None)
@@ -159,7 +191,4 @@ def _loaded_afterwards(workload: Workload, loaded: set[Node], reads: Sequence[St
         if first is not None and node.table and (node.table.last_written or first) >= first
     ]
     if later:
-        yield BlindSpot(
-            reason="a client loaded it, or a table it was filled from, after the data had been read or exported",
-            tables=later,
-        )
+        yield BlindSpot(reason=reason, tables=later)

@@ -106,6 +106,9 @@ class Frame:
             own = field or record
             if position < len(columns) and (field or len(variables) > 1):
                 part = value.picked([(columns[position], own)])
+            elif len(columns) == 1 < len(variables):
+                # A cursor that a function gave back is one value.
+                part = value.picked([(columns[0], own)])
             elif field or len(variables) > 1:
                 part = value.picked([(own, own)])
             elif len(declared := self.row_types.get(name, ())) >= len(columns) > 0:

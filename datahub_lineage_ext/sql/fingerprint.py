@@ -14,11 +14,12 @@ from datahub_lineage_ext.names import Platform
 from datahub_lineage_ext.sql.limits import MAX_DYNAMIC_NESTING
 from datahub_lineage_ext.sql.text.assignments import Assignment
 from datahub_lineage_ext.sql.text.cursor import STRING, UNKNOWN, Cursor
-from datahub_lineage_ext.sql.text.definitions import read_definition
+from datahub_lineage_ext.sql.text.definitions import PLACEHOLDER, read_definition
 from datahub_lineage_ext.sql.text.edits import meaningful_literals, shrunk_lists, unquoted_secrets, url_credentials
 from datahub_lineage_ext.sql.text.inline_rows import without_inline_rows
-from datahub_lineage_ext.sql.text.masking import Edit, Masked, masked
+from datahub_lineage_ext.sql.text.masking import STRING_MASK, Edit, Masked, masked
 from datahub_lineage_ext.sql.text.outline import CUT, Sql, squeezed, string_literal
+from datahub_lineage_ext.sql.text.routines import NAMED
 from datahub_lineage_ext.sql.text.script import flattened, is_statement, read_script
 from datahub_lineage_ext.sql.text.substitution import substituted
 
@@ -77,11 +78,14 @@ def _masked(sql: Sql, depth: int, *, procedural: bool, stored: bool = False) -> 
     """`stored` says that it is a routine's body, whose canonical text the ledger keeps."""
     edits = [*meaningful_literals(sql), *shrunk_lists(sql), *url_credentials(sql)]
     if not _is_ordinary(sql):
+        inner: list[Edit] = []
         for node in flattened(read_script(sql, procedural=procedural)):
             if not isinstance(node, Assignment):
                 edits += unquoted_secrets(Cursor(sql, node.start, node.end))
                 if depth < MAX_DYNAMIC_NESTING:
-                    edits += _inner_edits(Cursor(sql, node.start, node.end), depth + 1, stored)
+                    inner += _inner_edits(Cursor(sql, node.start, node.end), depth + 1, stored)
+        # Of two edits that start together, the first counts.
+        edits[:0] = inner
     canonical, redacted = masked(sql, edits)
     has_quoted_text = '"' in sql.outline or any(edit.masked.canonical for edit in edits)
     canonical = squeezed(canonical, sql.platform) if has_quoted_text else " ".join(canonical.split())
@@ -105,6 +109,11 @@ def _inner_edits(statement: Cursor, depth: int, stored: bool) -> Iterator[Edit]:
     if (routine := read_definition(statement)) and routine.body:
         body = _masked(routine.body, depth, procedural=True, stored=True)
         yield Edit(*routine.span, _quoted(body, statement.platform) if routine.is_quoted else body)
+        # Only now does it show whether a parameter becomes a name, or lands in a literal of dynamic SQL.
+        used = set(map(int, PLACEHOLDER.findall(body.canonical)))
+        for position, default in enumerate((each.default for each in routine.parameters), 1):
+            if default and default.token == NAMED and position not in used:
+                yield Edit(default.start, default.end, Masked(STRING_MASK, "'?'"))
     elif inner := inner_sql(statement):
         sql = inner.sql
         canonical, redacted = _masked(sql, depth, procedural=inner.procedural, stored=stored)

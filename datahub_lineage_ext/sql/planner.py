@@ -29,6 +29,7 @@ from datahub_lineage_ext.sql.statements.bodies import ParsedBodies
 from datahub_lineage_ext.sql.statements.constraints import with_constraints
 from datahub_lineage_ext.sql.statements.definitions import define
 from datahub_lineage_ext.sql.statements.dispatch import steps_of
+from datahub_lineage_ext.sql.statements.jumps import with_earlier_turn, with_interrupted_values
 from datahub_lineage_ext.sql.statements.salvage import DETAILS, salvage
 from datahub_lineage_ext.sql.statements.session import own_search_path
 from datahub_lineage_ext.sql.statements.variables import carriers, fill_steps
@@ -130,6 +131,7 @@ class _Planner:
 
     def _steps(self, nodes: list[Node], script: "_ScriptContext") -> list[Step]:
         steps: list[Step] = []
+        handlers: list[int] = []
         for node in nodes:
             if isinstance(node, StatementSpan):
                 steps += self._statement(Cursor(script.sql, *node), script)
@@ -139,8 +141,10 @@ class _Planner:
                 inner = replace(script, bodies=bodies, known={}) if node.form == "value" else script
                 steps += fill_steps(node, script.sql, inner.bodies, partial(self._part, inner))
             elif isinstance(node, Branch) and (branch := self._steps(node.nodes, script)):
+                handlers += [len(steps)] * node.is_handler
+                branch = with_earlier_turn(branch) if node.loop else branch
                 steps.append(Conditional(tuple(branch), tuple(sorted(ALL_EVENTS - node.events))))
-        return steps
+        return with_interrupted_values(steps, handlers) if handlers else steps
 
     def _part(self, script: "_ScriptContext", sql: Sql) -> list[Step]:
         return self._statement(Cursor(sql), replace(script, cut=False))

@@ -68,7 +68,7 @@ def _in_body(scope: Scope, step: steps.Select | steps.Write | steps.Create, with
     target = scope.target(step.target) if isinstance(step, steps.Write) and step.target.kind == "table" else None
     body = step.body
     places = {ref: scope.source(ref) for ref in (body.tables if body else ()) if ref.kind != "result"}
-    if not (body and with_columns):
+    if not (body and body.nodes and with_columns):
         yield from [Access(target.name, "write")] if target else ()
         yield from (Access(place.name, "read") for place in places.values())
         return

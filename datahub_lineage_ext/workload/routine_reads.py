@@ -1,4 +1,4 @@
-"""Which statements call a routine that gives back a table's data."""
+"""Which statements call a routine that gives out a table's data, or that writes what it is given."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -6,18 +6,22 @@ from functools import cache, partial
 
 from datahub_lineage_ext.ledger.records.workload import KeptStatement
 from datahub_lineage_ext.ledger.workload import words_of
+from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.actions import flat_steps
 from datahub_lineage_ext.replay.routines import OWN_SCHEMA_FIRST, StandingCode, standing_code
 from datahub_lineage_ext.replay.scope import Scope
 from datahub_lineage_ext.replay.sources import Defaults, PlansOnly
 from datahub_lineage_ext.replay.state import Routine, Session
 from datahub_lineage_ext.replay.statement import Statement
-from datahub_lineage_ext.sql.plan import Assign, Plan
+from datahub_lineage_ext.sql.plan import Assign, Plan, Select, Step, Write
 from datahub_lineage_ext.sql.planner import plan_body
 from datahub_lineage_ext.sql.text.assignments import RESULT
 from datahub_lineage_ext.traversal import walk
+from datahub_lineage_ext.warehouses import WAREHOUSES
 from datahub_lineage_ext.workload.access import Access, accesses
 from datahub_lineage_ext.workload.kept import KeptWorkload
+
+_CALLED = re.compile(r'(\w+)"?\s*\(')
 
 
 class RoutineReads:
@@ -40,23 +44,35 @@ class RoutineReads:
         called = re.compile(rf"""(?i)(?<!\w)(?:{"|".join(map(re.escape, names))})["`]?\s*\(""")
         return [statement for statement in self._log.naming(names) if called.search(statement.text)] if names else []
 
+    def written_by(self, query: str) -> Iterator[tuple[TableName, TableName]]:
+        """Each function that the query calls, with each table into which that writes its variables."""
+        called = set(_CALLED.findall(query.lower())) if WAREHOUSES[self._log.platform].routines.functions_write else ()
+        for code in self._standing([each for each, _ in self._routines if each.name.table.lower() in called]):
+            writes = (s for s in flat_steps(code.plan) if isinstance(s, Write) and s.body and s.body.values)
+            found = accesses(code.scope, Plan(tuple(writes)), "", columns=False)
+            yield from ((code.name, access.table) for access in found if access.kind == "write")
+
     def _naming(self, name: str) -> Iterator[StandingCode]:
-        """The routines with a result whose text may hold the name."""
-        log, wanted = self._log, words_of(name)
-        if routines := [routine for routine, words in self._routines if wanted <= words]:
-            defaults = Defaults(log.platform, search_path=OWN_SCHEMA_FIRST)
-            scope = Scope(log.metastore, defaults, Session(), Statement("", 2**62, ""))
-            yield from filter(_has_result, standing_code(scope, self._plans, routines, ()))
+        """The routines that give something out, and whose text may hold the name."""
+        wanted = words_of(name)
+        return filter(_giving_out, self._standing([routine for routine, words in self._routines if wanted <= words]))
+
+    def _standing(self, routines: list[Routine]) -> Iterator[StandingCode]:
+        defaults = Defaults(self._log.platform, search_path=OWN_SCHEMA_FIRST)
+        scope = Scope(self._log.metastore, defaults, Session(), Statement("", 2**62, ""))
+        return standing_code(scope, self._plans, routines, ())
 
 
-def _assignments(code: StandingCode) -> tuple[Assign, ...]:
-    return tuple(step for step in flat_steps(code.plan) if isinstance(step, Assign))
-
-
-def _has_result(code: StandingCode) -> bool:
+def _giving_out(code: StandingCode) -> tuple[Step, ...]:
+    """Its exports, the queries whose rows its caller gets and, if it has a result, its assignments."""
+    steps = flat_steps(code.plan)
+    shows_rows = code.scope.warehouse.scripts.top_level_blocks or "copy" in words_of(code.overload.text)
     given_back = {RESULT, *code.plan.outputs, *map(str.lower, code.plan.columns)}
-    return any(not given_back.isdisjoint(step.variables) for step in _assignments(code))
+    assignments = [step for step in steps if isinstance(step, Assign)]
+    has_result = any(not given_back.isdisjoint(step.variables) for step in assignments)
+    queries = (step for step in steps if isinstance(step, Select) and shows_rows)
+    return (*queries, *(assignments if has_result else ()))
 
 
 def _reads(code: StandingCode) -> Iterator[Access]:
-    return accesses(code.scope, Plan(_assignments(code)), "", columns=True)
+    return accesses(code.scope, Plan(_giving_out(code)), "", columns=True)

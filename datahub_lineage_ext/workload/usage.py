@@ -80,6 +80,11 @@ class Workload:
         calls = (call for log, reads in self._routine_reads for call in reads.calls(names, partial(is_wanted, log)))
         return _ranked(use for call in calls for use in _uses(call, "read", None))
 
+    def written_by_functions(self, query: str) -> set[tuple[str, str]]:
+        """The known functions in a query that write what they are given, each with the URN of a table."""
+        found = ((log, pair) for log, reads in self._routine_reads for pair in reads.written_by(query))
+        return {(str(function), log.tables.urn(table)) for log, (function, table) in found}
+
     @cached_property
     def _routine_reads(self) -> list[tuple[KeptWorkload, RoutineReads]]:
         return [(log, RoutineReads(log)) for log in self.logs]

@@ -230,3 +230,53 @@
     - create trigger k after update on u for each row execute function k()
     - update u set x = x + 1 where x < 9
   columns: [u.x -> early.x, u.x -> late.x]
+- id: postgres-a-value-from-the-loop-s-last-turn
+  platform: postgres
+  schemas: {a: [x, y], t: [x, v]}
+  log:
+    - >-
+      do $$ declare r record; last_ text; begin
+      for r in select * from a loop insert into t values (r.x, last_); last_ := r.y; end loop; end $$
+  columns: [a.x -> t.x, a.y -> t.v]
+- id: postgres-a-handler-sees-an-earlier-value
+  platform: postgres
+  schemas: {a: [x], t: [v]}
+  log:
+    - >-
+      do $$ declare v text; begin select x into v from a; perform 1 / 0; v := 'done';
+      exception when others then insert into t values (v); end $$
+  columns: [a.x -> t.v]
+- id: databricks-a-handler-sees-a-later-value
+  platform: databricks
+  schemas: {a: [x], t: [v]}
+  log:
+    - >-
+      begin declare e string; declare exit handler for sqlexception insert into t values (e);
+      set e = (select max(x) from a); end
+  columns: [a.x -> t.v]
+- id: postgres-a-cursor-as-an-argument
+  platform: postgres
+  schemas: {a: [x, y], t: [x, y]}
+  log:
+    - >-
+      create procedure drain(c refcursor) language plpgsql as $$ declare i int; v text; begin
+      fetch c into i, v; insert into t values (i, v); end $$
+    - do $$ declare c refcursor; begin open c for select x, y from a; call drain(c); end $$
+  columns: [a.x -> t.x, a.y -> t.y]
+- id: postgres-a-cursor-as-a-result-may-fill-any-variable
+  platform: postgres
+  schemas: {a: [x, y], t: [y]}
+  log:
+    - >-
+      create function opened() returns refcursor language plpgsql as $$ declare c refcursor; begin
+      open c for select x, y from a; return c; end $$
+    - >-
+      do $$ declare c refcursor; i int; v text; begin c := opened(); fetch c into i, v; insert into t values (v); end $$
+  columns: [a.x -> t.y, a.y -> t.y]
+- id: postgres-perform-with-more-than-the-function
+  platform: postgres
+  schemas: {a: [x, y], t: [v]}
+  log:
+    - create function keep(v text) returns void language sql as $$ insert into t values (v) $$
+    - do $$ begin perform x, keep(y) from a; end $$
+  columns: [a.y -> t.v]

@@ -1,10 +1,11 @@
 import csv
 import io
+import json
 
 import pytest
 
 from datahub_lineage_ext.publish.labels import LABEL_ASPECTS, labels_on
-from tests.support.estate import upsert
+from tests.support.estate import Estate, upsert, urn
 from tests.support.questions import STAMP, Site, fed, owned, short, table
 
 TAG, TERM = "urn:li:tag:pii:email", "urn:li:glossaryTerm:7f3a"
@@ -183,6 +184,38 @@ def test_a_client_s_read_through_a_routine_counts(tmp_path):
     )
     spots = site.answer("trace", "--tag", TAG)["blind_spots"]
     assert [([*map(short, spot["tables"])], spot["users"]) for spot in spots] == [(["users"], ["kim", "maya", "sam"])]
+
+
+@pytest.mark.parametrize(
+    ("statements", "way_out", "way_in"),
+    [
+        (["copy into @~/out/ from users", "copy into final from @~/out/"], "exported", "a client loaded it"),
+        (["copy into 's3://lake/a/b/' from users", "copy into final from 's3://lake/a/'"], "exported", "from files"),
+        (["set e = (select max(email) from users)", "insert into final select 1, $e"], "variable", "a client loaded"),
+        (
+            [
+                "create procedure p() returns text as $$ begin copy into @~/out/ from users; end $$",
+                "call p()",
+                "copy into final from @~/out/",
+            ],
+            "a client",
+            "a client loaded it",
+        ),
+    ],
+)
+def test_a_way_round_that_no_edge_shows_is_named_at_both_ends(tmp_path, statements, way_out, way_in):
+    spots = Site(tmp_path, None, TABLES, CATALOG).mine(*statements).answer("trace", "--tag", TAG)["blind_spots"]
+    reasons = {short(table): spot["reason"] for spot in spots for table in spot["tables"]}
+    assert way_out in reasons["users"] and way_in in reasons["final"]
+
+
+def test_a_function_that_writes_is_named_where_a_query_calls_it_in_passing(tmp_path):
+    tagged = labelled("users", email=TAG) | {"entityUrn": urn("dw.work.users", "postgres")}
+    estate = Estate(tmp_path, {"dw.work.users": ["id", "email"]}, platform="postgres", proposals=[tagged])
+    keep = "create function keep(v text) returns bool language sql as $$ insert into final values (v) returning true $$"
+    estate.log(keep, "select count(*) from users where keep(email)").ingest()
+    spots = json.loads(estate.audit("trace", "--tag", TAG, "--format", "json").stdout)["blind_spots"]
+    assert [spot["tables"] for spot in spots if "keep()" in spot["reason"]] == [[urn("dw.work.final", "postgres")]]
 
 
 @pytest.mark.parametrize("gone", ["drop table m", "alter table m drop column e", "alter table m rename to n"])

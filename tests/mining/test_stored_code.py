@@ -70,7 +70,7 @@ def test_only_an_argument_that_is_used_as_a_name_is_kept(tmp_path):
     body = """declare note text := 'secret_one'; begin
         execute 'insert into ' || dst || ' select x from a where x in (''secret_two'', ' || quote_literal(who) || ')';
         end"""
-    estate.log(f"create procedure p(dst text, who text) language plpgsql as $$ {body} $$").ingest()
+    estate.log(f"create procedure p(dst text, who text = 'secret_3') language plpgsql as $$ {body} $$").ingest()
     estate.log("call p('t', 'secret_four')").ingest()
     assert edges(estate) == {"a -> t"}
     assert b"secret" not in (tmp_path / "ledger.db").read_bytes() + estate.output_path.read_bytes()

@@ -23,6 +23,8 @@ _WITHOUT_LINEAGE = frozenset(
     | {"system$log", "system$log_info", "system$log_debug", "system$log_warn", "system$log_error"}
 )
 
+_Functions = Callable[[Sql], list[tuple[str, ...]]]
+
 
 def steps_of(cursor: Cursor, bodies: Bodies) -> list[Step]:
     """Raises `Unreadable`, or whatever parsing raises."""
@@ -35,10 +37,10 @@ def steps_of(cursor: Cursor, bodies: Bodies) -> list[Step]:
     raise Unreadable
 
 
-def _dml(cursor: Cursor, bodies: Bodies) -> list[Step]:
+def _dml(cursor: Cursor, bodies: Bodies, run: _Functions = routines.functions_run) -> list[Step]:
     sql = cursor.rest()
     steps = ("set_config" in sql.outline and session.set_config(cursor)) or bodies.dml(sql)
-    return (len(steps) == 1 and isinstance(steps[0], Select) and _function_calls(sql, steps[0].body)) or steps
+    return (len(steps) == 1 and isinstance(steps[0], Select) and _function_calls(run(sql), steps[0].body)) or steps
 
 
 def _explain(cursor: Cursor, bodies: Bodies) -> list[Step]:
@@ -52,8 +54,8 @@ def _explain(cursor: Cursor, bodies: Bodies) -> list[Step]:
     return steps_of(cursor, bodies) if runs else [Other()]
 
 
-def _function_calls(sql: Sql, query: Body | None) -> list[Step]:
-    calls = [Call(TableRef(name), is_function=True) for name in routines.functions_run(sql)]
+def _function_calls(names: list[tuple[str, ...]], query: Body | None) -> list[Step]:
+    calls = [Call(TableRef(name), is_function=True) for name in names]
     return [replace(calls[0], body=query), *calls[1:]] if calls else []
 
 
@@ -72,8 +74,9 @@ def _prepare(cursor: Cursor, _: Bodies) -> list[Step]:
 
 
 def _perform(cursor: Cursor, bodies: Bodies) -> list[Step]:
+    """Its rows are thrown away, so any of its functions may be there for what it writes."""
     cursor.take()
-    return _dml(cursor_on(f"select {cursor.rest().text}", cursor.platform), bodies)
+    return _dml(cursor_on(f"select {cursor.rest().text}", cursor.platform), bodies, routines.functions_called)
 
 
 _HANDLERS: dict[str, Callable[[Cursor, Bodies], list[Step]]] = {

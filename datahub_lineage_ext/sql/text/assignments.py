@@ -148,7 +148,7 @@ def set_variables(piece: Cursor, *, in_block: bool) -> list[Leaf]:
         several = item.token == "("
         names = [prefix + variable_name(name) for name in _listed(item.until("="))]
         item.take()
-        leaves += [] if prefix else filled(item.copy(), *names)
+        leaves += filled(item.copy(), *names)
         values = [(value.start, value.end) for value in (_listed(item) if several else [item])]
         leaves += map(Assignment, names, values if len(values) == len(names) else [None] * len(names))
     return leaves

@@ -21,6 +21,8 @@ class Branch(NamedTuple):
     events: frozenset[str] = ALL_EVENTS
     # For a loop with a variable: its name, what it runs over, and where the loop's statements are.
     over: tuple[str, StatementSpan, StatementSpan] | None = None
+    # It runs when one of the statements beside it fails.
+    is_handler: bool = False
 
 
 Node = Leaf | Branch
@@ -127,7 +129,7 @@ class _ScriptReader:
             if cursor.token == "begin" and cursor.peek() not in _TRANSACTION_WORDS:
                 return self._block()
             if cursor.token in ("if", "case"):
-                return self._choice()
+                return [*self._choice()]
             if cursor.token in _LOOPS:
                 return self._loop()
             if cursor.accept("declare"):
@@ -158,19 +160,19 @@ class _ScriptReader:
         self.cursor.accept("exception")
         # A handler seldom runs, so its RETURN casts no doubt on what follows.
         returns = self.returns
-        nodes += self._arms()
+        nodes += (arm._replace(is_handler=True) for arm in self._arms())
         self.returns = returns
         return nodes
 
-    def _choice(self) -> list[Node]:
+    def _choice(self) -> Sequence[Node]:
         if self.cursor.take() == "if":
             return self._arms("if")
         subject = self.cursor.until("when").rest().outline.strip("() \t\r\n\f")
         return self._arms(truth_of=operations.one_of if subject == "tg_op" else operations.truth_of)
 
-    def _arms(self, word: str = "", truth_of: Callable[[Cursor], Truth] = operations.truth_of) -> list[Node]:
+    def _arms(self, word: str = "", truth_of: Callable[[Cursor], Truth] = operations.truth_of) -> list[Branch]:
         """The arms of an IF, a CASE or an exception handler, and the END. `word` began the first, if it is read."""
-        cursor, arms = self.cursor, list[Node]()
+        cursor, arms = self.cursor, list[Branch]()
         left, ended, goes_on = ALL_EVENTS, frozenset[str](), frozenset[str]()
         while word := word or cursor.one_of(("when", "elseif", "elsif", "else")):
             truth = Truth(ALL_EVENTS) if word == "else" else truth_of(cursor.until("then", ";"))
@@ -234,7 +236,7 @@ class _ScriptReader:
             return nodes
         if cursor.peek() == "handler":
             cursor.seek("begin", "set", ";", *RUNS)
-            return [Branch(self._next())]
+            return [Branch(self._next(), is_handler=True)]
         cursor.accept("or", "replace")
         if cursor.peek() not in SETTERS:
             cursor.one_of(("variable", "var"))
