@@ -96,6 +96,7 @@ UNLISTED_INPUTS = _reason("unlisted_inputs", "It was filled through a model or t
 ONLY_REPORTED = _reason("only_reported", "A load is known only from a report that may not list all its sources.")
 MAY_NOT_HAVE_RUN = _reason("may_not_have_run", "It was written in a branch of a script that may not have run.")
 SHARDED = _reason("sharded", "The log may not show all its shards or files.")
+UNDER_WAY = _reason("under_way", "It was cleared lately, and more loads of that run may follow.")
 NOT_LOADED = _reason("not_loaded", "The log shows no load since it was created or emptied.")
 
 _RANKS = {code: rank for rank, code in enumerate(REASONS)}

@@ -7,6 +7,7 @@ proof in `Edge.unproven`.
 from collections import defaultdict
 from functools import cached_property
 
+from datahub_lineage_ext.caveats import UNDER_WAY
 from datahub_lineage_ext.evidence.model import PAUSE_IN_A_RUN, ObservedTable
 from datahub_lineage_ext.graph.lineage import LineageGraph
 from datahub_lineage_ext.graph.model import Edge, Node, Stale, Unproven
@@ -34,7 +35,11 @@ def mark_stale(graph: LineageGraph) -> None:
         if len(logged) == 1 and logged[0][1].rebuilt_at is not None and logged[0][1].dropped_at is None:
             rebuild = _Rebuild(*logged[0], graph, names)
             for edge in edges:
-                if (time := rebuild.superseded_at(edge)) is not None:
+                if (time := rebuild.superseded_at(edge)) is None:
+                    continue
+                if rebuild.may_be_loading(last_fed(edge)):
+                    edge.unproven = edge.unproven or Unproven("stale.superseded", logged[0][0], UNDER_WAY)
+                else:
                     edge.superseded_at = time
                     _conclude(edge, "stale.superseded", logged[0][0])
 
@@ -116,16 +121,14 @@ class _Rebuild:
             earlier = max((last_sighting(seen, self._now) for seen in self._node.logged.values()), default=0)
             return earlier if earlier > fed_at else None
         # A swap has put an older table under the name.
-        if self._time < fed_at:
-            return None
-        return None if self._may_be_loading(fed_at) else self._time
+        return None if self._time < fed_at else self._time
 
-    def _may_be_loading(self, fed_at: int) -> bool:
+    def may_be_loading(self, fed_at: int) -> bool:
         """Whether it was rebuilt lately, and a step that followed in the run before may be yet to come."""
         table, sightings = self._table, self._node.logged.values()
         last_written, log = table.last_written or 0, self._node.log
         now = log.read_until(self._now) if log else self._now
-        if now - last_written >= PAUSE_IN_A_RUN or now - self._time >= DAY:
+        if now - last_written >= PAUSE_IN_A_RUN or now - self._time >= DAY or self._time > self._now:
             return False
         if self._has_fewer_loads_than_last_run():
             return True

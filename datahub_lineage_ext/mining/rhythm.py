@@ -29,7 +29,9 @@ class Rhythm:
         """Both are in order of time."""
         self._hours = hours
         self._firsts, self._lasts = [hour.first for hour in hours], [hour.last for hour in hours]
-        self._days = len({time // DAY for time in self._firsts})
+        days = sorted({time // DAY for time in self._firsts})
+        self._days = len(days)
+        self._has_a_full_week = any(last - first < 7 for first, last in zip(days, days[4:], strict=False))
         self._silences = silences
         self.rows = sum(rows_in(hour.rows) for hour in hours)
 
@@ -37,6 +39,8 @@ class Rhythm:
     def is_known(self) -> bool:
         """A handful of rows shows no rhythm, and neither does one burst of many."""
         if self._days >= 10 or len(self._hours) >= 30 or (self._days >= 3 and self.rows >= MANY_ROWS):
+            return True
+        if self._has_a_full_week:
             return True
         weeks = len({time // WEEK for time in self._firsts})
         return self.rows >= 12 and weeks >= (3 if self._days >= 5 else 4)

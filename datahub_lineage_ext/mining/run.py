@@ -1,5 +1,6 @@
 """One run: reads a log, and updates the ledger in one transaction for each slice, cursor and facts together."""
 
+import json
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -162,7 +163,7 @@ class Mining:
         known = {*definitions_of(self._store.current(Routine)), *self._definitions.texts, *intake.definitions}
         names = NameParameters(self._defaults.platform, known)
         writer = self._write_journal(intake, reader, journal, plans, names)
-        upgraded |= self._definitions.are_first(self._store)
+        upgraded |= self._definitions.are_first(self._store) | self._take_new_defaults()
         starts = [] if writer.earliest is None else [writer.earliest]
         if (upgraded or plans.changed) and progress.replayed_to is not None:
             starts += islice((s.time for s in journal.all() if upgraded or s.fingerprint in plans.changed), 1)
@@ -200,6 +201,21 @@ class Mining:
                 f"The lineage from before {iso(start)} stays as the earlier release mined it, and late rows from "
                 "before then are left out. Each statement is parsed again when it recurs.",
             )
+
+    def _take_new_defaults(self) -> bool:
+        """Whether the recipe now gives short names another meaning, so that the journal must be replayed."""
+        progress, config = self._progress, self._config
+        before = progress.defaults
+        progress.defaults = json.dumps([config.default_db, config.default_schema, config.search_path])
+        if before in ("", progress.defaults):
+            return False
+        if progress.settled_before is not None:
+            self._warn(
+                "The recipe's `default_db`, `default_schema` or `search_path` has changed",
+                f"Statements from before {iso(progress.settled_before)} keep the meaning that the earlier recipe gave "
+                "them. If that was wrong, run `lineage-audit rebuild --apply`, and ingest the whole log again.",
+            )
+        return True
 
     def _write_journal(
         self, intake: Intake, reader: LogReader, journal: LedgerJournal, plans: PlanCache, names: NameParameters

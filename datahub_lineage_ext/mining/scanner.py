@@ -1,5 +1,6 @@
 """All that can be told from one row alone. It is most of a night's work, and any worker can do it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from datahub.configuration.common import AllowDenyPattern
@@ -14,7 +15,9 @@ from datahub_lineage_ext.replay.statement import Failure, StatementKind
 from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.sql.plan import Review
 from datahub_lineage_ext.sql.planner import give_up
+from datahub_lineage_ext.sql.text.cursor import Cursor, Unreadable
 from datahub_lineage_ext.sql.text.masking import STRING_MASK
+from datahub_lineage_ext.sql.text.outline import Sql
 from datahub_lineage_ext.sql.triage import stands_alone, tables_named, triage
 
 Names = tuple[tuple[str, ...], ...]
@@ -115,4 +118,14 @@ class Scanner:
             ref.parts for step in steps if isinstance(step, Review) for ref in step.targets if ref.kind == "table"
         )
         key, scanned.redacted, _ = fingerprint_of(text, self.platform)
-        scanned.failure = Failure(scanned.error, key, tuple(dict.fromkeys(targets)))
+        scanned.failure = Failure(scanned.error, key, tuple(dict.fromkeys(targets)), *_partly_done(text, self.platform))
+
+
+def _partly_done(text: str, platform: Platform) -> tuple[bool, tuple[str, ...]]:
+    """Whether it is a script that does not roll back as a whole, and the procedure that it calls."""
+    sql = Sql.of(text, platform)
+    if (cursor := Cursor(sql)).accept("call"):
+        with suppress(Unreadable):
+            return False, cursor.name()
+    is_script = ";" in sql.outline.rstrip("; \t\r\n\f") or cursor.token in ("do", "execute")
+    return is_script and (not sql.warehouse.transactions.error_aborts or "commit" in text.lower()), ()

@@ -1,5 +1,6 @@
 """Whether the statements that a script or procedure ran have rows of their own in the log."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from datahub_lineage_ext.replay.actions import actions_of, flat_steps
@@ -56,12 +57,18 @@ def body_has_rows(
     vague = [{ref.parts[-1] for ref in step.targets} for step in possible if isinstance(step, Review)]
     # Otherwise any change near the call would pass for its row, and the body would be skipped in silence.
     vague = [names for names in vague if names or may_be_any]
+    # A load that is only half understood still cannot be the row that creates its table.
+    half_read: dict[str, set[type]] = defaultdict(set)
+    for kind, name, _ in (_outline(action.step) for action in actions if action.partial):
+        half_read[name].add(kind)
     count = min(len(possible) + _SCRIPT_SLACK, _MOST_ROWS) if not vague else _MOST_ROWS
     for direction in (1, -1):
         shown: set[tuple[type, str, frozenset[str]]] = set()
         for row in _rows_of_one_run(journal.neighbours(statement, direction * count), statement):
             changes = set(map(_outline, _changes(journal, row)))
             is_near = bool(shown) or abs(row.time - statement.time) <= _SOON_AFTER
+            if any(name in half_read and kind not in half_read[name] for kind, name, _ in changes - known):
+                break
             if not all(
                 each in known or any(each[1] in names if names else is_near for names in vague) for each in changes
             ):

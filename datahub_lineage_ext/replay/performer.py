@@ -190,11 +190,15 @@ class Performer:
         given = binder.result_of(step.body) if step.body else SavedResult()
         if not (step.routine and found and found.is_readable):
             scope.frame.assign(step.into, _UNKNOWN_VALUE)
-            return self._call_unknown(scope, step)
+            mentions = [digest for overload in (found.overloads if found else ()) for digest in overload.mentions]
+            return self._call_unknown(scope, step, mentions)
         # Binding a query has run its functions, unless the parser took this one for a built-in.
         if not step.is_function or (step.body and step.routine.parts not in (ref.parts for ref in step.body.values)):
             values = {key: SavedResult() for key, _ in step.arguments}
             values |= {key: given.picked([(key, key)]) for key in given.relation.columns if not step.is_function}
+            # A cursor or a record keeps its columns apart.
+            passed = ((key, scope.frame.variables.get(variable)) for key, variable in step.arguments)
+            values |= {key: rows for key, rows in passed if rows and len(rows.relation.columns) > 1}
             returned = self.calls.run(
                 scope, found, Arguments({key.lower(): v for key, v in values.items()}, step.names)
             )
@@ -204,14 +208,14 @@ class Performer:
             scope.frame.assign(step.into, returned.result if returned else SavedResult())
         return None
 
-    def _call_unknown(self, scope: Scope, step: steps.Call) -> steps.Review | None:
+    def _call_unknown(self, scope: Scope, step: steps.Call, mentions: list[int]) -> steps.Review | None:
         """A task runs in a session of its own, so its statements are not this one's to find."""
         shows_rows = self._warehouse.log.shows_procedure_statements
         if step.is_task or scope.frame.effects != "all":
             return None
         if not self._is_logged(scope, shows_rows):
             name = step.routine.parts if step.routine else ()
-            note_unread_code(scope, ".".join(name) or "a procedure", *name[-1:])
+            note_unread_code(scope, ".".join(name) or "a procedure", "".join(name[-1:]), mentions)
         return None if step.is_function or shows_rows else _UNLOGGED
 
     def _is_logged(self, scope: Scope, shows_rows: bool) -> bool:

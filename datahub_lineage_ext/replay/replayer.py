@@ -12,6 +12,7 @@ from datahub_lineage_ext.replay import history, routines
 from datahub_lineage_ext.replay.actions import Action, actions_of
 from datahub_lineage_ext.replay.children import script_has_rows
 from datahub_lineage_ext.replay.content import Content
+from datahub_lineage_ext.replay.failed_code import note_partial_work
 from datahub_lineage_ext.replay.metastore import Metastore
 from datahub_lineage_ext.replay.performer import Performer
 from datahub_lineage_ext.replay.results import RESULT_TAIL
@@ -88,7 +89,8 @@ class Replayer:
             session.pending = session.pending or []
         if statement.kind == "failed":
             transactions.fail()
-            history.note_failure(Scope(self._metastore, self._defaults, session, statement))
+            history.note_failure(scope := Scope(self._metastore, self._defaults, session, statement))
+            note_partial_work(scope, self._journal)
         else:
             plan = self._plan_of(statement)
             if self._has_logged_children(statement, plan):

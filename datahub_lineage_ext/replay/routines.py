@@ -51,7 +51,8 @@ def define(scope: Scope, step: Define, fetched_since: int | None = None) -> None
     others = tuple(overload for overload in overloads if overload not in meant)
     if step.text is not None:
         defined_at = scope.statement.time if fetched_since is None else None
-        others += (Overload(step.signature or "", step.text, step.kind, step.arity, fetched_since, defined_at),)
+        new = Overload(step.signature or "", step.text, step.kind, step.arity, fetched_since, defined_at)
+        others += (new if step.text else replace(new, mentions=scope.statement.arguments),)
     scope.metastore.changes.routines[name] = Routine(name, others)
     if step.to:
         to = TableName(*(*name[: 3 - len(step.to.parts)], *step.to.parts)[-3:])

@@ -219,6 +219,8 @@ class Overload(msgspec.Struct, frozen=True, omit_defaults=True):
     fetched_since: int | None = None
     # Set if the log showed it. It may have been replaced in a hole after that.
     defined_at: int | None = None
+    # For a body that cannot be read: the digests of the names that it seems to write.
+    mentions: tuple[int, ...] = ()
 
 
 class Routine(msgspec.Struct, frozen=True, omit_defaults=True):

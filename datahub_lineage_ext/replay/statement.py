@@ -37,6 +37,9 @@ class Failure(NamedTuple):
     fingerprint: str
     # The names as written.
     targets: tuple[tuple[str, ...], ...]
+    # A script or a call may have committed some of its work. `call` is the procedure's name.
+    is_script: bool = False
+    call: tuple[str, ...] = ()
 
 
 class Statement(msgspec.Struct, omit_defaults=True, gc=False):

@@ -1,12 +1,12 @@
 """Code that we could not read may have written tables that its statement does not name.
 
-Those are taken to be the tables that its user was seen to write, and those that its arguments or its own name mention.
+Those are taken to be the tables that its user was seen to write, and those that its arguments, name or body mention.
 Only the time is kept, under a key for each of these. A table is checked against them when it is read.
 """
 
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import combinations
 
@@ -14,16 +14,25 @@ from datahub_lineage_ext.caveats import UNREAD_CODE, Caveat
 from datahub_lineage_ext.replay.metastore import Metastore
 from datahub_lineage_ext.replay.scope import Scope
 from datahub_lineage_ext.replay.state import NameState, UnreadCode
+from datahub_lineage_ext.sql.arguments import may_define
 from datahub_lineage_ext.times import DAY, WEEK
 
 _CALL = re.compile(r"[\s{]*(?:call|select)\s[^(]{1,300}\(", re.IGNORECASE)
 # The last part of what may be a table's name, alone in a string or in TABLE(...).
 _NAME = re.compile(r"""(?:'|\btable\s*\()(?:["`]?[\w$-]+["`]?\.){0,2}["`]?([^\W\d][\w$]*)["`]?[')]""", re.IGNORECASE)
+_WRITTEN = re.compile(
+    r"""\b(?:(?:into|update|overwrite|table)\s+(?:table\s+|if\s+not\s+exists\s+)?|save_?as_?table\s*\(\s*'?)
+    (?:["`]?[\w$-]+["`]?\.){0,2}["`]?([^\W\d][\w$]*)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _MOST_ARGUMENTS = 20
 _MOST_WORDS = 8
 
 
 def argument_digests(text: str) -> tuple[int, ...]:
+    """For a routine's definition, those of the tables that its body seems to write, in whatever language."""
+    if may_define(text):
+        return tuple(dict.fromkeys(map(name_digest, _WRITTEN.findall(text))))[:_MOST_ARGUMENTS]
     call = _CALL.match(text)
     return tuple(map(name_digest, _NAME.findall(text, call.end())[:_MOST_ARGUMENTS])) if call else ()
 
@@ -40,10 +49,21 @@ def _names_within(routine: str) -> Iterator[str]:
     return ("_".join(words[start:end]) for start, end in combinations(range(len(words) + 1), 2))
 
 
-def note_unread_code(scope: Scope, detail: str, routine: str = "") -> None:
+def note_unread_code(scope: Scope, detail: str, routine: str = "", mentions: Iterable[int] = ()) -> None:
+    """`mentions` are the digests of the names in its body."""
     statement = scope.statement
-    names = [f"name:{digest}" for digest in statement.arguments] + [f"table:{name}" for name in _names_within(routine)]
-    for key in (f"user:{statement.user}", *names):
+    _note(scope, detail, [f"user:{statement.user}", *(f"name:{each}" for each in (*statement.arguments, *mentions))])
+    note_unread_writes(scope, detail, _names_within(routine))
+
+
+def note_unread_writes(scope: Scope, detail: str, tables: Iterable[str]) -> None:
+    """By their bare names."""
+    _note(scope, detail, (f"table:{table.lower()}" for table in tables))
+
+
+def _note(scope: Scope, detail: str, keys: Iterable[str]) -> None:
+    statement = scope.statement
+    for key in keys:
         earlier = scope.metastore.unread_code(key)
         since = earlier.recurs_since if earlier and statement.time - earlier.time <= WEEK + DAY else None
         scope.metastore.changes.unread_code[key] = UnreadCode(key, statement.time, detail, since or statement.time)

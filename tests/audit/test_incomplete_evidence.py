@@ -60,6 +60,10 @@ def nights(tmp_path, monkeypatch):
     return lambda *platform, **config: Nights(tmp_path, monkeypatch, *platform, **config)
 
 
+def failed(query):
+    return {"query": query, "status": "FAIL"}
+
+
 def by(user, query):
     return {"query": query, "user": user, "session_id": user}
 
@@ -73,6 +77,9 @@ def by(user, query):
         ("snowflake", ["drop table a", {"query": "select x from a", "status": "FAIL"}], "stale.dropped"),
         ("snowflake", ["create or replace table t as select 1 x"], "stale.superseded"),
         ("postgres", ["call top_up()", FROM_B], "stale.superseded"),
+        ("postgres", [TOP_UP.format("t"), FROM_B, failed("call top_up()")], "stale.superseded"),
+        ("postgres", [FROM_B, failed("insert into t select x from a; select 1 / 0")], "stale.superseded"),
+        ("snowflake", [FROM_B, failed("insert into t select x from a")], "stale.superseded"),
         ("postgres", [FROM_B, by("lee", "call top_up()")], "stale.superseded"),
         ("postgres", [TOP_UP.format("u"), FROM_B, "call top_up()"], "stale.superseded"),
         ("postgres", [FROM_B, "select now(), pg_sleep(1)", "update t set x = 1"], "stale.superseded"),
@@ -114,6 +121,59 @@ def test_a_source_that_cannot_be_seen_is_a_blind_spot_and_keeps_the_edge(nights,
     found, pruned, kept = each.verdict()
     assert (found, pruned, each.blind_spots()) == ([], [], {"t": reason})
     assert "dw.work.t is incomplete" in kept
+
+
+@pytest.mark.parametrize(
+    ("platform", "statements"),
+    [
+        ("postgres", [TOP_UP.format("t").replace(" a ", " a; commit; select 1 / 0 "), failed("call top_up()")]),
+        ("snowflake", [failed("call top_up()")]),
+        ("snowflake", [failed("insert into t select x from a; select 1 / 0")]),
+        (
+            "snowflake",
+            [
+                "create procedure p() returns text language javascript as $$ run('insert into work.t select 1') $$",
+                by("lee", "call p()"),
+            ],
+        ),
+    ],
+)
+def test_code_that_failed_or_is_in_another_language_may_have_written_what_it_names(nights, platform, statements):
+    each = nights(platform)
+    each.ingest(1.5, each.rows({0: [FROM_B, *statements]}))
+    assert (each.verdict()[:2], each.blind_spots()) == (([], []), {"t": "unread_code"})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "blind_spots"),
+    [
+        ("day-2.zip", b"PK\x03\x04" + bytes(50), {"t": "unreadable_rows"}),
+        ("day-2.csv", b"when,what\n2025-03-04,insert into t select x from a\n", {"t": "unreadable_rows"}),
+        ("manifest.json", b'{"entries": [{"url": "s3://logs/day-2.csv"}]}', {}),
+        ("export.sql", b"select query_text from history", {}),
+    ],
+)
+def test_a_file_that_cannot_be_read_may_have_held_a_write_if_it_seems_a_log(nights, name, content, blind_spots):
+    each = nights()
+    (each.estate.folder / "log" / name).write_bytes(content)
+    each.ingest(1.5, each.rows({0: [FROM_B]}))
+    assert (each.blind_spots(), bool(each.verdict()[1])) == (blind_spots, not blind_spots)
+
+
+def test_a_corrected_default_schema_gives_the_clean_result(nights):
+    each = nights(default_schema="wrong")
+    log = ["create or replace table work.t as select x from work.b", "insert into t select x from a"]
+    each.ingest(1.5, each.rows({0: log}))
+    assert each.verdict()[1] == ["stale.superseded"]
+    each.estate.config["default_schema"] = "work"
+    each.ingest(1.6)
+    assert each.verdict() == ([], [], "")
+
+
+def test_five_nightly_rows_show_that_a_log_has_stopped(nights):
+    each = nights()
+    each.ingest(26, each.rows({0: [FROM_B]} | {day: ["select 1"] for day in range(1, 5)}))
+    assert (each.verdict()[:2], each.blind_spots()) == (([], []), {"t": "log_hole"})
 
 
 def test_rows_older_than_the_log_prove_nothing_and_are_no_blind_spot(nights):
@@ -228,7 +288,8 @@ def test_five_tables_without_lineage_are_five_blind_spots_in_every_format(nights
 def test_a_run_that_is_under_way_gets_time_for_its_next_step(nights, top_up):
     each = nights("postgres")
     each.ingest(7.01, each.rows({0: [FROM_B, top_up], 7: [FROM_B]}))
-    assert each.verdict()[:2] == ([], [])
+    found, pruned, kept = each.verdict()
+    assert (found, pruned) == ([], []) and "more loads of that run may follow" in kept
     each.ingest(7.5)
     assert each.verdict()[1] == ["stale.superseded"]
 

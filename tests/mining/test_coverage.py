@@ -99,7 +99,7 @@ def test_a_silence_is_judged_by_the_logs_rhythm_inside_a_file_as_between_files(n
 def test_without_a_rhythm_only_over_a_week_between_files_is_a_hole():
     assert holes_in(nightly([0, 1, 30, 33])) == holes_in(nightly([0, 1]), nightly([8]), nightly([15])) == []
     assert holes_in(nightly([0, 1]), nightly([30, 33])) == [(1, 30)]
-    assert Log().read(a=nightly([0, 1, 2, 3, 4])).holes(0, at(400)) == []
+    assert Log().read(a=nightly([0, 1, 2, 3])).holes(0, at(400)) == []
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,8 @@ class Progress(Struct, kw_only=True):
     unredacted: Platform | None = None
     # The version of the code that last masked, planned and replayed it.
     version: str = ""
+    # The recipe's `default_db`, `default_schema` and `search_path` at that time, as JSON.
+    defaults: str = ""
     # After a rebuild, until a run meets a statement that could change a table.
     awaits_log: bool = False
 

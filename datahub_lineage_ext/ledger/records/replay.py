@@ -36,6 +36,8 @@ class Failure(NamedTuple):
     error: str
     fingerprint: str
     targets: tuple[tuple[str, ...], ...]
+    is_script: bool = False
+    call: tuple[str, ...] = ()
 
 
 class Statement(_Record, frozen=True):
@@ -236,6 +238,7 @@ class Overload(_Record, frozen=True):
     arity: tuple[int, int]
     fetched_since: int | None = None
     defined_at: int | None = None
+    mentions: tuple[int, ...] = ()
 
 
 class Routine(_Record, frozen=True):

@@ -1,5 +1,6 @@
 """Reads a log's files."""
 
+import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -21,6 +22,8 @@ from datahub_lineage_ext.logs.spreading import Item, Spreading, keep_ahead
 from datahub_lineage_ext.logs.values import BadValue
 
 _ROWS_CHECKED = 100
+_NO_LOGS = (".sql", ".md", ".py", ".sh", ".yml", ".yaml", ".crc")
+_SIGN_OF_A_LOG = re.compile(r"\b(?:insert\s+into|merge\s+into|select\s.{0,2000}?\sfrom)\s", re.IGNORECASE)
 
 # Waits for a worker's result.
 _Pending = Callable[[], PartResult | None]
@@ -127,15 +130,19 @@ class FileReader(LogReader):
         return FileResult(FileRead(file.stamp), Reading(file.name, self.context.platform))
 
     def _read(self, file: LogFile, outcome: FileResult) -> Iterator[LogEntry | BadRow]:
-        rows = self._rows
+        rows, head = self._rows, None
         rows.times.start_file(partial(rows.cells, file))
         try:
             with rows.open(file) as content:
+                head = content.head
                 yield from rows.entries(file, rows.records(content), outcome, self._progress.last_rows.get(file.name))
         except UnreadableFile as error:
             outcome.first_problem = str(error)
             yield BadRow(file.name, str(error))
             return
+        finally:
+            if outcome.failure and not outcome.reading.bad and _may_be_log(file, head):
+                outcome.reading.add_bad()
         if content.damage:
             outcome.reading.is_whole = False
             self.context.warn(
@@ -165,6 +172,11 @@ class FileReader(LogReader):
             raise LineageError(f"No row of the log can be read. {' '.join(failures[:3])}")
         for failure in failures:
             self.context.warn("No row of a file can be read", failure)
+
+
+def _may_be_log(file: LogFile, head: str | None) -> bool:
+    """For a file of which no row can be read. It may also be a manifest, a script or a note."""
+    return not file.name.lower().endswith(_NO_LOGS) and (head is None or bool(_SIGN_OF_A_LOG.search(head)))
 
 
 def _no_result() -> None:
