@@ -133,7 +133,8 @@ class _Rebuild:
         if self._has_fewer_loads_than_last_run():
             return True
         # With no earlier run to go by, any number of loads may follow the one that cleared it.
-        if self._time < last_written and not any(each.times[0] < self._time for each in table.writes):
+        is_first = self._time < last_written and not any(each.times[0] < self._time for each in table.writes)
+        if is_first and self._now - last_written < PAUSE_IN_A_RUN:
             return True
         if not any(seen.first_seen < self._time for seen in sightings):
             return False
