@@ -92,7 +92,7 @@ class PresentLineage:
         followed: dict[tuple[TableName | None, str], set[object]] = defaultdict(set)
         for direct in content.feeds:
             sighting = state.sightings.get(direct.source) or Sighting(state.table.last_written or 0)
-            waiting = deque([_Path(direct, sighting, state.name)])
+            waiting = deque(self._first_paths(direct, sighting, state))
             while waiting:
                 path = waiting.popleft()
                 feed = path.feed
@@ -119,10 +119,27 @@ class PresentLineage:
                         waiting += _onward(path._replace(feed=reader), version, state if is_own else None)
         return Upstreams(upstreams, caveats, gone, since)
 
+    def _first_paths(self, feed: Feed, seen: Sighting, reader: NameState) -> list[_Path]:
+        """Two, if the first load and the last read different tables of one name, which have both been renamed."""
+        whole = _Path(feed, seen, reader.name)
+        if len(feed.versions) < 2 or self._table(feed.source):
+            return [whole]
+        start = max(seen.first, (reader.table and reader.table.known_since) or 0)
+        first, last = (self._present_name(feed.source, time) for time in (start, self._read_at(whole)))
+        if first in (None, last):
+            return [whole]
+        earlier = Sighting(start, 1, (start,), seen.origins)
+        return [
+            _Path(for_version(feed, feed.versions[0]), earlier, reader.name),
+            *(whole._replace(feed=for_version(feed, version)) for version in feed.versions[1:]),
+        ]
+
     def _read_at(self, path: _Path) -> int:
         """A bridged table read its source before it was read itself, and the source may have changed names since."""
         reader = self._states(path.reader) if path.length else None
         seen = reader.sightings.get(path.feed.source) if reader else None
+        if (own := seen if path.length else path.sighting) and own.read_before and own.last <= path.sighting.last:
+            return own.read_before
         earlier = (time for time in (seen.recent if seen else ()) if time <= path.sighting.last)
         return max(earlier, default=path.sighting.last)
 

@@ -125,7 +125,16 @@ class Load:
             history.note_load(self.scope, place, table, sources, self._named)
         if sighted and not place.temporary:
             self._sight(place.name, sources, content, table.rebuilt_at or 0)
+            for feed in fresh:
+                metastore.edit(place.name).sightings[feed.source].read_before = self._replaced_at(feed, lineage.since)
         return bool(fresh)
+
+    def _replaced_at(self, feed: Feed, staged_since: int | None) -> int | None:
+        """When the table that a temporary table had read lost its name, if it has since."""
+        state = self.scope.metastore.state(feed.source) if feed.via and staged_since else None
+        if not state or (state.table and state.table.content in feed.versions):
+            return None
+        return next((removal.time for removal in state.removals if removal.time >= (staged_since or 0)), None)
 
     def _own_rows(self, feed: Feed, other_feeds: int) -> Iterable[Feed]:
         """Where the rows came from that a table takes from itself. Many sources are named by their version."""

@@ -157,7 +157,7 @@ class Scope:
         for name in candidates:
             if name in self.session.temporary:
                 return ResolvedTable(name, True)
-            if len(candidates) == 1 or self.metastore.exists(name) or self._is_reported(name):
+            if len(candidates) == 1 or self.metastore.exists(name) or self._is_reported(name, written):
                 return ResolvedTable(name)
         if self.warehouse.sessions.has_search_path and ref.parts[0].startswith("pg_"):
             return ResolvedTable(candidates[0]._replace(schema="pg_catalog"))
@@ -210,8 +210,9 @@ class Scope:
         meant = [name for name in names if name[-len(ref.parts) :] == ref.parts]
         return TableRef(tuple(meant[0])) if len(meant) == 1 else ref
 
-    def _is_reported(self, name: TableName) -> bool:
-        return any(name == write.target or name in write.sources for write in self.statement.reported)
+    def _is_reported(self, name: TableName, written: bool) -> bool:
+        """A CREATE may read a table of its target's name, further along the search path."""
+        return any((written and name == write.target) or name in write.sources for write in self.statement.reported)
 
     def _candidates(self, ref: TableRef) -> list[TableName]:
         if len(ref.parts) > 1 or ref.kind != "table":

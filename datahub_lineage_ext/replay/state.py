@@ -30,6 +30,8 @@ class Sighting(msgspec.Struct, omit_defaults=True, gc=False):
     user: str = ""
     # The source's `Table.since` when the table's present rows first came from it.
     source_since: int | None = None
+    # Set if the last one came through a temporary table, which had read an earlier table of the source's name.
+    read_before: int | None = None
 
     @property
     def last(self) -> int:

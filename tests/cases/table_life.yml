@@ -271,3 +271,23 @@
     - create table t as select x from m
     - drop table m
   tables: [first -> t, b -> second]
+- id: a-temporary-table-read-an-earlier-table-of-that-name
+  schemas: {a: [x], b: [x]}
+  log:
+    - create table s as select x from a
+    - create temporary table held as select x from s
+    - drop table s
+    - create table s as select x from b
+    - create table t as select x from held
+    - alter table s rename to later
+  tables: [a -> t, b -> later]
+- id: two-loads-read-two-tables-of-one-name
+  schemas: {a: [x], b: [x]}
+  log:
+    - create table s as select x from a
+    - create table t as select x from s
+    - alter table s rename to first_
+    - create table s as select x from b
+    - insert into t select x from s
+    - alter table s rename to second_
+  tables: [a -> first_, b -> second_, first_ -> t, second_ -> t]

@@ -112,6 +112,7 @@ class Sighting(_Record, frozen=True):
     query_id: str = ""
     user: str = ""
     source_since: int | None = None
+    read_before: int | None = None
 
 
 class Trigger(_Record, frozen=True):

@@ -21,6 +21,8 @@ pytestmark = pytest.mark.usefixtures("two_days_later")
 STEPS = 90
 SEEDS = int(os.environ.get("PROOF_SEEDS", "1"))
 RUNS = [(mode, seed * len(MODES) + number) for seed in range(SEEDS) for number, mode in enumerate(MODES)]
+# It creates a table from one of the same name, further along the search path.
+RUNS += [("pgaudit_all", 88)] * (("pgaudit_all", 88) not in RUNS)
 FORMATS = [("csv",), ("json",), ("log",), ("csv", "json", "log"), ("log",), ("log",)]
 NAMINGS = [
     {},
