@@ -10,6 +10,7 @@ from functools import cached_property
 from datahub_lineage_ext.caveats import UNDER_WAY
 from datahub_lineage_ext.evidence.model import PAUSE_IN_A_RUN, ObservedTable
 from datahub_lineage_ext.graph.lineage import LineageGraph
+from datahub_lineage_ext.graph.missed import has_unread_writes
 from datahub_lineage_ext.graph.model import Edge, Node, Stale, Unproven
 from datahub_lineage_ext.graph.sources import LoggedSources, known_sources, last_sighting, log_could_show
 from datahub_lineage_ext.names import TableName
@@ -89,8 +90,14 @@ class _Rebuild:
     def _ancestors(self) -> set[Node]:
         return set(walk(self._node.logged, lambda node: () if node is self._node else known_sources(node)))
 
+    @cached_property
+    def _behind_doubt(self) -> set[Node]:
+        """An unreadable row may have dropped one of its sources, whose own would then take its place."""
+        doubtful = (each for each in self._node.logged if has_unread_writes(each, self._time, self._now))
+        return {source for each in doubtful for source in each.logged}
+
     def _leaves_out(self, source: Node) -> bool:
-        if not log_could_show(source, self._node) or self._sources.may_include(source):
+        if not log_could_show(source, self._node) or self._sources.may_include(source) or source in self._behind_doubt:
             return False
         return not (self._was_swapped_in(source) or self._was_swapped_in_with(source))
 

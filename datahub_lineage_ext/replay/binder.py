@@ -205,7 +205,7 @@ class QueryBinder:
     def bridge_transient(self, lineage: QueryLineage, views: tuple[TableName, ...] = ()) -> QueryLineage:
         """Replaces each temporary or scratch table by its own sources. `views` are those being expanded."""
         feeds: list[Feed] = []
-        caveats, since = lineage.caveats, lineage.since
+        caveats, since, removals = lineage.caveats, lineage.since, dict(lineage.removals)
         for feed in lineage.feeds:
             was_temporary = bool(views) and feed.source.is_external and ":" not in feed.source.table
             if was_temporary or feed.source in self._scope.session.temporary or is_scratch(feed.source):
@@ -221,9 +221,12 @@ class QueryBinder:
                 feeds += inner.feeds
                 caveats = joined(caveats, inner.caveats)
                 since = earliest((since, table.known_since if table else None))
+                removals |= table.source_removals if table and table.kind != "view" else {}
             else:
                 feeds.append(feed)
-        return lineage._replace(feeds=feeds, caveats=caveats, since=since)
+        for feed in lineage.feeds if removals else ():
+            removals.pop(feed.source, None)
+        return lineage._replace(feeds=feeds, caveats=caveats, since=since, removals=removals)
 
     def _as_of_now(self, lineage: QueryLineage) -> QueryLineage:
         """A temporary view reads its sources when it is read itself."""

@@ -1,6 +1,6 @@
 """Adds a statement's lineage to what a table holds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -15,7 +15,7 @@ from datahub_lineage_ext.replay.flows import ColumnFlow, best_flows
 from datahub_lineage_ext.replay.parts import MOST_FEEDS, whole, with_feeds
 from datahub_lineage_ext.replay.query_lineage import QueryLineage
 from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
-from datahub_lineage_ext.replay.state import Sighting, Table
+from datahub_lineage_ext.replay.state import NameState, Sighting, Table
 from datahub_lineage_ext.sql.plan import Write
 from datahub_lineage_ext.times import earliest
 
@@ -125,16 +125,21 @@ class Load:
             history.note_load(self.scope, place, table, sources, self._named)
         if sighted and not place.temporary:
             self._sight(place.name, sources, content, table.rebuilt_at or 0)
-            for feed in fresh:
-                metastore.edit(place.name).sightings[feed.source].read_before = self._replaced_at(feed, lineage.since)
+        self._note_removals(place, table, sources, lineage.removals, sighted)
         return bool(fresh)
 
-    def _replaced_at(self, feed: Feed, staged_since: int | None) -> int | None:
-        """When the table that a temporary table had read lost its name, if it has since."""
-        state = self.scope.metastore.state(feed.source) if feed.via and staged_since else None
-        if not state or (state.table and state.table.content in feed.versions):
-            return None
-        return next((removal.time for removal in state.removals if removal.time >= (staged_since or 0)), None)
+    def _note_removals(
+        self, place: ResolvedTable, table: Table, sources: set[TableName], then: Mapping[TableName, int], sighted: bool
+    ) -> None:
+        """A temporary table may be read after its source has lost its name to another table."""
+        metastore = self.scope.metastore
+        for source in sources if place.temporary or (sighted and then) else ():
+            state = metastore.state(source) or NameState(source)
+            number = then.get(source, state.next_removal)
+            if place.temporary:
+                table.source_removals[source] = number
+            elif removal := next((each for each in state.removals if each.number >= number), None):
+                metastore.edit(place.name).sightings[source].read_before = removal.time
 
     def _own_rows(self, feed: Feed, other_feeds: int) -> Iterable[Feed]:
         """Where the rows came from that a table takes from itself. Many sources are named by their version."""

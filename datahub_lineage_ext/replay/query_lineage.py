@@ -1,5 +1,6 @@
 """What binding one query gives."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from datahub_lineage_ext.caveats import Caveat, Caveats, joined
@@ -21,6 +22,8 @@ class QueryLineage(NamedTuple):
     # The streams and stages that it read, and when the oldest of those or of its temporary tables was made.
     aliases: tuple[TableName, ...] = ()
     since: int | None = None
+    # As `Table.source_removals`, for the sources that were read only through temporary tables.
+    removals: Mapping[TableName, int] = {}
 
     def with_caveat(self, caveat: Caveat) -> "QueryLineage":
         return self._replace(caveats=joined(self.caveats, [caveat]))

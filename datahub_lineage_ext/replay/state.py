@@ -40,7 +40,7 @@ class Sighting(msgspec.Struct, omit_defaults=True, gc=False):
     def add(self, statement: Statement) -> None:
         same_day = bool(self.recent) and self.recent[-1] // DAY == statement.time // DAY
         self.recent = (*(self.recent[:-1] if same_day else self.recent[1 - _RECENT_DAYS :]), statement.time)
-        self.count += 1
+        self.count, self.read_before = self.count + 1, None
         origin = DENIED if statement.denied else statement.origin.kind
         if self.origins[-1:] != (origin,):
             self.origins = (*(other for other in self.origins if other != origin), origin)
@@ -119,6 +119,8 @@ class Table(msgspec.Struct, omit_defaults=True):
     own_content: str = ""
     # The digest of its content before that was last replaced or cleared, which time travel can bring back.
     earlier_content: str = ""
+    # For a temporary table: each source's `next_removal` when it was read.
+    source_removals: dict[TableName, int] = {}
 
     @property
     def known_since(self) -> int | None:

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 
 # Each of these found a fault that the first forty do not.
-RARE = (3456, 3510, 3560, 3635, 4096, 4130, 4421, 10210, 10734, 10880, 11623, 12289, 12419, 14541)
+RARE = (3456, 3510, 3560, 3635, 4096, 4130, 4421, 10210, 10734, 10880, 11623, 12289, 12419, 14541, 15647)
 
 
 def test_no_true_edge_is_pruned_and_the_stale_ones_are_found():

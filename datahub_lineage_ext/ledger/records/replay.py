@@ -166,6 +166,7 @@ class Table(_Record, frozen=True):
     former_parents: tuple[TableName, ...] = ()
     own_content: str = ""
     earlier_content: str = ""
+    source_removals: dict[TableName, int] = {}
 
 
 class Removal(NamedTuple):
