@@ -141,6 +141,9 @@ class Calls:
         self.last_time = statement.time
         is_reported = any(write.sources for write in statement.reported)
         shows_rows = scope.warehouse.log.shows_procedure_statements
+        if not (shows_rows or statement.neutral):
+            # PostgreSQL's own log says which rows are a call's, so a like statement beside it is the caller's.
+            return "variables" if is_reported or statement.has_rows else "all"
         expected = shows_rows and not statement.neutral
         inner = list(self._inner_steps(scope, plan, set()))
         has_rows = is_reported or body_has_rows(

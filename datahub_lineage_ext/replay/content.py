@@ -98,7 +98,7 @@ def merge_pair(earlier: Feed, later: Feed) -> Feed:
 def _unread(earlier: Feed, later: Feed, versions: list[str]) -> tuple[tuple[str, str, str], ...]:
     if len(versions) < 2:
         return ()
-    pairs = [{flow[:2] for flow in feed.flows} for feed in (earlier, later)]
+    pairs = [{flow[:2] for flow in feed.flows if not flow.empty} for feed in (earlier, later)]
     if pairs[0] == pairs[1] and not earlier.unread and not later.unread:
         return ()
     unread = {(version, *pair) for version in versions for pair in pairs[0] | pairs[1]}

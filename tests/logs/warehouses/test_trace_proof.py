@@ -5,7 +5,8 @@ import pytest
 from tests.support.marker_workload import estate_of, run_workload, trace_of
 
 
-@pytest.mark.parametrize("seed", range(5))
+# In 5196 a column is erased and loaded again. In 5456 the caller repeats a statement of the body.
+@pytest.mark.parametrize("seed", [*range(5), 5196, 5456])
 def test_trace_lists_the_columns_that_hold_the_marker(postgres, tmp_path, seed):
     counts, faults = run_workload(postgres, tmp_path, seed)
     assert counts["copies"]
