@@ -41,7 +41,7 @@ class AdhocLineageConfig(PlatformInstanceConfigMixin, EnvConfigMixin):
     dbt_manifests: list[str] = Field([], description="manifest.json files that declare lineage, for the audit.")
     decisions: str | None = Field(None, description="A YAML file of supplied, confirmed and rejected edges.")
     workers: int = Field(1, ge=1, description="Processes that read, mask and parse the log.")
-    dask_scheduler: str | None = Field(None, description="Read files and parse on this Dask cluster.")
+    dask_scheduler: str | None = Field(None, description="Read the log and parse on this Dask cluster.")
     replay_horizon_days: int = Field(35, ge=1, description="How late, in log time, a row may arrive.")
     workload_days: int = Field(90, ge=1, description="How long statements are kept for `impact` and the gate.")
     workload_limit: int = Field(100_000, ge=0, description="How many different ones; 0 keeps none.")
