@@ -50,7 +50,7 @@ class LogKnowledge:
 
 
 class Truth:
-    def __init__(self, time, warehouse, log):
+    def __init__(self, time, warehouse, log, *, with_edges=True):
         self.time = time
         tables = [table for table in warehouse.tables.values() if table.kind != "stream"]
         self.columns = {table.name: ["day", "trail", *[EXTRA_COLUMN] * table.has_extra_column] for table in tables}
@@ -65,7 +65,7 @@ class Truth:
         # Neither true nor stale: see `_is_disputed`.
         self.disputed = set()
         self.proofs = {}
-        for table in tables:
+        for table in tables if with_edges else ():
             self._add(table, warehouse, log)
         for name, step in warehouse.gone.items():
             self.proofs[name] = Proof(step.time, _doubt_since(step.time, name, log))
