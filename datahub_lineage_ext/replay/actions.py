@@ -8,7 +8,19 @@ import msgspec
 from datahub_lineage_ext.logs.entries import ReportedWrite
 from datahub_lineage_ext.replay.state import PendingAction
 from datahub_lineage_ext.replay.statement import Statement
-from datahub_lineage_ext.sql.plan import Clear, Conditional, Create, Drop, Plan, Rename, Review, Step, Swap, Write
+from datahub_lineage_ext.sql.plan import (
+    Clear,
+    Conditional,
+    Create,
+    Drop,
+    Plan,
+    Rename,
+    Review,
+    Step,
+    Swap,
+    Write,
+    flattened,
+)
 from datahub_lineage_ext.sql.refs import TableRef
 
 
@@ -77,7 +89,7 @@ def for_events(plan: Plan, events: Collection[str]) -> Plan:
 
 
 def flat_steps(plan: Plan) -> list[Step]:
-    return [step for step, _, _ in _walk(plan.steps, set())]
+    return list(flattened(plan.steps))
 
 
 def _walk(steps: Sequence[Step], staged: set[TableRef], branch: int = 0) -> Iterator[tuple[Step, bool, int]]:

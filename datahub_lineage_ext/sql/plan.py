@@ -5,6 +5,7 @@ The ledger only caches plans, so these classes may change freely.
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from datahub_lineage_ext.names import TableKind
@@ -294,3 +295,9 @@ class Plan(RoutineHeader, frozen=True, omit_defaults=True):
     # For a script, block or EXECUTE IMMEDIATE: the fingerprint of each inner statement that changes a table, as it
     # would be on a log row of its own. Empty for a plain statement.
     children: tuple[str, ...] = ()
+
+
+def flattened(steps: Sequence[Step]) -> Iterator[Step]:
+    """In order, with each branch's steps in its place."""
+    for step in steps:
+        yield from flattened(step.steps) if isinstance(step, Conditional) else (step,)

@@ -4,17 +4,17 @@ So they start with a branch that makes those assignments, after which a variable
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from datahub_lineage_ext.sql.plan import Assign, Conditional, Create, Step
+from datahub_lineage_ext.sql.plan import Assign, Conditional, Create, Step, flattened
 
 
 def with_earlier_turn(loop: list[Step]) -> list[Step]:
     """For a loop that reads a variable before it sets it."""
     read: set[str] = set()
-    for step in _flat(loop):
+    for step in flattened(loop):
         if not read.isdisjoint(_set_by(step)):
             return [_assignments(loop), *loop]
         read |= _read_by(step) - _set_by(step)
@@ -27,9 +27,9 @@ def with_interrupted_values(block: list[Step], handlers: Sequence[int]) -> list[
     for position in handlers:
         handler = block[position]
         assert isinstance(handler, Conditional)
-        earlier = Counter(name for step in _flat(block[:position]) for name in _set_by(step))
-        assigned = Counter(name for step in _flat(others) for name in _set_by(step))
-        read = {name for step in _flat(handler.steps) for name in _read_by(step)}
+        earlier = Counter(name for step in flattened(block[:position]) for name in _set_by(step))
+        assigned = Counter(name for step in flattened(others) for name in _set_by(step))
+        read = {name for step in flattened(handler.steps) for name in _read_by(step)}
         if any(assigned[name] > min(earlier[name], 1) for name in read):
             changed[position] = replace(handler, steps=(_assignments(others), *handler.steps))
     return changed
@@ -37,14 +37,9 @@ def with_interrupted_values(block: list[Step], handlers: Sequence[int]) -> list[
 
 def _assignments(steps: Sequence[Step]) -> Conditional:
     """Without those from a table that the same steps make, which may not be there."""
-    made = {step.target for step in _flat(steps) if isinstance(step, Create)}
-    found = (step for step in _flat(steps) if isinstance(step, Assign))
+    made = {step.target for step in flattened(steps) if isinstance(step, Create)}
+    found = (step for step in flattened(steps) if isinstance(step, Assign))
     return Conditional(tuple(step for step in found if not step.body or made.isdisjoint(step.body.tables)))
-
-
-def _flat(steps: Sequence[Step]) -> Iterator[Step]:
-    for step in steps:
-        yield from _flat(step.steps) if isinstance(step, Conditional) else (step,)
 
 
 def _set_by(step: Step) -> set[str]:
