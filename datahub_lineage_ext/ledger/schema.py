@@ -104,18 +104,11 @@ workload = Table(
     metadata,
     Column("namespace", Text, primary_key=True),
     Column("key", Text, primary_key=True),
-    Column("body", LargeBinary, nullable=False),
-)
-
-# What those statements are searched and ranked by. It stands apart so that a search need not read their texts.
-workload_words = Table(
-    "workload_words",
-    metadata,
-    Column("namespace", Text, primary_key=True),
-    Column("key", Text, primary_key=True),
     Column("recurs", BigInteger, nullable=False),
     Column("last_seen", BigInteger, nullable=False),
-    Column("words", Text, nullable=False),
+    # The body goes without its text, which stands apart so that the database can search it.
+    Column("body", LargeBinary, nullable=False),
+    Column("text", Text, nullable=False),
     Index("workload_by_rank", "namespace", "recurs", "last_seen", "key"),
 )
 

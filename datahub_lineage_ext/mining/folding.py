@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from datahub_lineage_ext.ledger.workload import listed_words
 from datahub_lineage_ext.logs.entries import LogEntry
 from datahub_lineage_ext.logs.origin import Reader
 from datahub_lineage_ext.logs.spreading import RowBatch
@@ -64,7 +63,6 @@ class Run(msgspec.Struct, array_like=True, gc=False):
 class SelectText(msgspec.Struct, array_like=True, gc=False):
     redacted: str
     tables: Names
-    words: str
     # Only where a RESULT_SCAN may read the SELECT. Its rows in their sessions then go without their texts.
     canonical: str = ""
 
@@ -156,7 +154,7 @@ def _note_reads(row: Row, last_reads: dict[Read, int]) -> None:
 def _add_select(row: Row, selects: dict[str, RunGroup], has_result_scan: bool) -> None:
     entry, key = row.entry, select_key(row.entry)
     if key not in selects:
-        selects[key] = RunGroup(SelectText(entry.redacted, entry.tables, listed_words(entry.redacted)), [])
+        selects[key] = RunGroup(SelectText(entry.redacted, entry.tables), [])
     group, order = selects[key], (row.time, row.sequence, len(row.query_id), row.query_id)
     group.runs.append(Run(order, entry.session, entry.user or "", entry.reader.tool, entry.database, entry.schema))
     if group.select and has_result_scan and entry.is_masked and not entry.reported:

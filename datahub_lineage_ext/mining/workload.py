@@ -90,8 +90,7 @@ class WorkloadWriter:
         bounded = BoundedWorkload(store, limits, config.workload_limit)
         for batch in batches(self._runs(limits.start), _BATCH):
             contexts = ledger.store(CONTEXTS, key).get_many({run.session for _, _, run in batch})
-            words = {fingerprint: select.words for fingerprint, select, _ in batch if select}
-            bounded.put(self._merged(batch, contexts, store, journal), words)
+            bounded.put(self._merged(batch, contexts, store, journal))
         lost = bounded.close()
         ledger.store(WORKLOAD_LIMITS).put({key: limits})
         return f"{lost:,} that recur did not fit within workload_limit." if lost and config.workload_limit else None

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 
 from datahub_lineage_ext.ledger.bulk import batches
@@ -62,7 +62,7 @@ class BoundedWorkload:
         self._floor: Rank | None = None
         self._unchecked = self._lost = 0
 
-    def put(self, statements: dict[str, KeptStatement], words: Mapping[str, str]) -> None:
+    def put(self, statements: dict[str, KeptStatement]) -> None:
         fitting = {}
         last = next(reversed(statements), None)
         for key, statement in statements.items():
@@ -77,7 +77,7 @@ class BoundedWorkload:
                 self._forget(key, statement)
         if self._unchecked > self._most // 2:
             self._make_room()
-        self._store.put(fitting, words)
+        self._store.put(fitting)
         self._unchecked += len(fitting)
 
     def close(self) -> int:

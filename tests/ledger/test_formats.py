@@ -10,29 +10,12 @@ from datahub_lineage_ext.code_version import code_version
 from datahub_lineage_ext.ledger.records.mining import PROGRESS
 from tests.support.estate import START
 from tests.support.frozen_ledger import LAST_DAY, connect, tables_of, thaw
-from tests.support.postgres import postgres_server
 from tests.support.random_log import ledger_view
 from tests.support.stored_form import FORMATS
 
 
 def edges(*pairs):
     return {tuple(f"dw.work.{name}" for name in pair.split()) for pair in pairs}
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    with postgres_server() as server:
-        yield server
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def postgres_url(request):
-    if request.param == "sqlite":
-        return None
-    url = request.getfixturevalue("postgres").url()
-    with connect(url) as connection:
-        connection.exec_driver_sql("drop schema public cascade; create schema public")
-    return url
 
 
 @pytest.fixture(params=sorted(path.stem for path in FORMATS.glob("????.json")))

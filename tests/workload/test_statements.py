@@ -72,9 +72,7 @@ def test_no_value_reaches_the_workload_even_where_literals_are_kept(tmp_path):
         "insert into orders values (987654, 1, 'hush')",
     )
     with site.workspace() as workspace:
-        rows = workspace.ledger.connection.exec_driver_sql(
-            "select body, words from workload natural join workload_words"
-        )
+        rows = workspace.ledger.connection.exec_driver_sql("select * from workload")
         stored = [repr(tuple(row)) for row in rows]
     assert len(stored) == 2
     assert not any(value in row for row in stored for value in ("hush", "987654"))

@@ -68,10 +68,11 @@ def _add_workload() -> None:
         )
 
     create("tool_reads", {"name": Text, "reader": Text}, {"time": BigInteger})
-    create("workload", {"key": Text}, {"body": LargeBinary})
-    create("workload_words", {"key": Text}, {"recurs": BigInteger, "last_seen": BigInteger, "words": Text})
+    create(
+        "workload", {"key": Text}, {"recurs": BigInteger, "last_seen": BigInteger, "body": LargeBinary, "text": Text}
+    )
     create("workload_overflow", {"day": BigInteger}, {"digests": LargeBinary})
-    op.create_index("workload_by_rank", "workload_words", ["namespace", "recurs", "last_seen", "key"])
+    op.create_index("workload_by_rank", "workload", ["namespace", "recurs", "last_seen", "key"])
 
 
 def _restate_periods(connection: Connection) -> None:
