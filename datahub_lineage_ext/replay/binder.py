@@ -1,6 +1,6 @@
 """Binds a statement's query to the tables as they were when it ran, which gives its lineage."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Literal
 
@@ -22,7 +22,7 @@ from datahub_lineage_ext.confidence import score
 from datahub_lineage_ext.field_paths import column_of
 from datahub_lineage_ext.logs.origin import is_scratch_name
 from datahub_lineage_ext.names import TableName
-from datahub_lineage_ext.replay.binding_cache import BindingCache
+from datahub_lineage_ext.replay.binding_cache import BindingCache, feeds_of
 from datahub_lineage_ext.replay.calls import Arguments, Calls
 from datahub_lineage_ext.replay.content import Feed, bridge, merge_feeds, with_signal
 from datahub_lineage_ext.replay.flows import ColumnFlow
@@ -35,8 +35,7 @@ from datahub_lineage_ext.replay.query_lineage import QueryLineage
 from datahub_lineage_ext.replay.routines import Found, find
 from datahub_lineage_ext.replay.scope import ResolvedTable, Scope
 from datahub_lineage_ext.replay.unread_code import unread_since_built
-from datahub_lineage_ext.sql.bound import ALL, Bound, BoundCall, ColumnUse, Relation
-from datahub_lineage_ext.sql.bound import ColumnFlow as BoundFlow
+from datahub_lineage_ext.sql.bound import ALL, Bound, BoundCall, Relation
 from datahub_lineage_ext.sql.query_plan import Body
 from datahub_lineage_ext.sql.refs import TableRef
 from datahub_lineage_ext.times import earliest
@@ -74,10 +73,11 @@ class QueryBinder:
         if body.values:
             caveats += self._add_values(body, sources, effects)
         relations = {ref: self._relation(source) for ref, source in sources.items()}
-        bound = self._bindings.bind(body, relations, target, creating)
+        binding = self._bindings.bind(body, relations, target, creating)
+        bound = binding.bound
         is_opaque = body.opaque or any(ref.kind == "table_function" and ref not in sources for ref in body.values)
         feeds: list[Feed] = []
-        for ref, feed in self._feeds(bound.flows, bound.uses, sources).items():
+        for ref, feed in binding.feeds(sources, scope.statement.fingerprint).items():
             complete = feed.columns_complete and not is_opaque and ref.kind != "url"
             feed, source = replace(feed, columns_complete=complete, empty=ref in bound.empty), sources[ref]
             if isinstance(source, SavedResult):
@@ -127,21 +127,6 @@ class QueryBinder:
         tables = self._scope.frame.tables
         return tables[ref.parts[0]] if tables and len(ref.parts) == 1 and ref.parts[0] in tables else self.locate(ref)
 
-    def _feeds(
-        self, flows: Iterable[BoundFlow], uses: Iterable[ColumnUse], refs: Iterable[TableRef]
-    ) -> dict[TableRef, Feed]:
-        """One for each of the sources, without the source itself."""
-        fingerprint = self._scope.statement.fingerprint
-        parts: dict[TableRef, tuple[list[ColumnFlow], dict[str, None]]] = {ref: ([], {}) for ref in refs}
-        for ref, upstream, downstream, signals, kind, empty in flows:
-            parts[ref][0].append(ColumnFlow(upstream, downstream, signals, fingerprint, kind, empty))
-        for use in uses:
-            parts[use.table][1][use.column] = None
-        return {
-            ref: Feed(SAVED, flows=tuple(own), uses=tuple(used), columns_complete=all(ALL not in f[:2] for f in own))
-            for ref, (own, used) in parts.items()
-        }
-
     def _add_values(self, body: Body, sources: dict[TableRef, _Source], effects: Effects | None) -> Iterator[Caveat]:
         """Adds the variables, and the results of the functions that are known."""
         scope, known = self._scope, dict[TableRef, Found]()
@@ -155,7 +140,7 @@ class QueryBinder:
         if not known:
             return
         relations = {ref: self._relation(source) for ref, source in sources.items()}
-        for call in self._bindings.bind(body, relations, None, False).calls:
+        for call in self._bindings.bind(body, relations, None, False).bound.calls:
             if (ref := call.function) in known:
                 found = find(scope, ref, _CALLABLE[ref.kind], len(call.arguments)) or known[ref]
                 values = {key: self._argument(call, key, sources) for key in call.arguments}
@@ -168,7 +153,7 @@ class QueryBinder:
         fields = tuple(path for path in call.fields if column_of(path) == key)
         feeds: list[Feed] = []
         caveats: list[Caveat] = []
-        for ref, feed in self._feeds(flows, (), (flow.table for flow in flows)).items():
+        for ref, feed in feeds_of(flows, (), (flow.table for flow in flows), self._scope.statement.fingerprint).items():
             if isinstance(source := sources[ref], SavedResult):
                 # An inner function's columns were not known when the arguments were bound.
                 if ALL in (flow.upstream for flow in feed.flows) and source.relation.complete:

@@ -111,7 +111,8 @@ class Load:
         content = with_feeds(metastore, start, feeds, lineage.columns)
         if replacing:
             metastore.note_replaced(table)
-        table.content = metastore.intern(content)
+        if not (content.feeds and content == earlier):
+            table.content = metastore.intern(content)
         if replacing and len(fresh) == len(lineage.feeds):
             table.since, table.other_names = statement.time, ()
         self.scope.note_write(place)

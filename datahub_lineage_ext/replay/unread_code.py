@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from datahub_lineage_ext.caveats import UNREAD_CODE, Caveat
+from datahub_lineage_ext.names import TableName
 from datahub_lineage_ext.replay.metastore import Metastore
 from datahub_lineage_ext.replay.scope import Scope
 from datahub_lineage_ext.replay.state import NameState, UnreadCode
@@ -77,10 +78,15 @@ def note_unknown_tables(scope: Scope, source: tuple[str, ...], destination: tupl
 
 def last_unread_code(state: NameState, by_key: Callable[[str], UnreadCode | None]) -> UnreadCode | None:
     """The last that may have changed the table of this name."""
-    database, schema, table = state.name
-    keys = [f"name:{name_digest(table)}", f"table:{table.lower()}", *(f"user:{user}" for user in state.writers)]
-    keys += () if state.table else (f"into:{database}", f"into:{database}.{schema}")
-    return max(filter(None, map(by_key, keys)), key=lambda code: code.time, default=None)
+    found = list(filter(None, map(by_key, _keys_of(state.name, state.writers, state.table is None))))
+    return max(found, key=lambda code: code.time) if found else None
+
+
+@lru_cache(maxsize=4096)
+def _keys_of(name: TableName, writers: tuple[str, ...], is_gone: bool) -> tuple[str, ...]:
+    database, schema, table = name
+    keys = (f"name:{name_digest(table)}", f"table:{table.lower()}", *(f"user:{user}" for user in writers))
+    return (*keys, f"into:{database}", f"into:{database}.{schema}") if is_gone else keys
 
 
 def unread_since_built(metastore: Metastore, state: NameState | None) -> Caveat | None:
