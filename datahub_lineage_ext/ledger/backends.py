@@ -37,6 +37,8 @@ class Sqlite:
             hide_parameters=True,
             connect_args={"timeout": _WAIT_FOR_WRITER_SECONDS, "check_same_thread": False},
         ).connect()
+        # It applies only to a new ledger. Most rows hold a statement or a table's lineage, and have kilobytes.
+        connection.exec_driver_sql("PRAGMA page_size = 16384")
         connection.exec_driver_sql("PRAGMA cache_size = -16384")
         # SQL that is masked again must not stay readable in the file's free pages.
         connection.exec_driver_sql("PRAGMA secure_delete = ON")

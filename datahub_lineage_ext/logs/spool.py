@@ -13,7 +13,11 @@ from datahub_lineage_ext.errors import LineageError
 
 T = TypeVar("T")
 _BATCH = 500
-_CACHE_KILOBYTES = 32 * 1024
+# An item often has kilobytes, and nothing is rolled back. The cache has 32 MB.
+_SET_UP = """
+    PRAGMA page_size = 32768; PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768;
+    CREATE TABLE items (name, position, item, UNIQUE (name, position));
+"""
 
 
 class Spool(Generic[T]):
@@ -43,14 +47,13 @@ class Spool(Generic[T]):
         with closing(store):
             rows = store.execute("SELECT name, item FROM items ORDER BY name, position")
             for group, items in groupby(rows, itemgetter(0)):
-                yield group, (self._decode(item) for _, item in items)
+                yield group, map(self._decode, map(itemgetter(1), items))
 
     def _flush(self) -> sqlite3.Connection:
         try:
             if self._store is None:
                 self._store = sqlite3.connect("")
-                self._store.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
-                self._store.execute("CREATE TABLE items (name, position, item, UNIQUE (name, position))")
+                self._store.executescript(_SET_UP)
             self._store.executemany("INSERT OR IGNORE INTO items VALUES (?, ?, ?)", self._batch)
         except sqlite3.OperationalError as error:
             raise LineageError(f"The log cannot be sorted in the temporary folder (TMPDIR): {error}") from None
