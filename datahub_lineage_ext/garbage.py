@@ -17,6 +17,12 @@ def rare_collections() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
+def collect_young() -> None:
+    """Garbage is far cheaper to free while it is still in the CPU's cache."""
+    if gc.isenabled():
+        gc.collect(0)
+
+
 def return_free_memory() -> None:
     """glibc keeps what large strings have left free, and Python cannot use it for small objects."""
     import ctypes

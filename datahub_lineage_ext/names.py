@@ -14,7 +14,7 @@ _NAME_PART = re.compile(r'\s*(?:"((?:[^"]|"")*)"|`([^`]*)`|([^.]*?))\s*(\.|\Z)')
 # A date, a wildcard, or the suffix that DataHub's connector can be set to put in their place.
 _SHARD = re.compile(r"(?:(?<!\d)\d{4}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])|(?:_\d*)?\*|_yyyymmdd)\Z")
 # A date or a run's number, in or after a word.
-_DATE_IN_NAME = re.compile(r"(?<=[A-Za-z_/=-])\d{4}(?:[-_/xX]?\d+)*")
+_DATE_IN_NAME = re.compile(r"[0-9](?<=[A-Za-z_/=-].)\d{3}(?:[-_/xX]?\d+)*")
 
 
 class TableName(NamedTuple):

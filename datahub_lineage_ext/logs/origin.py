@@ -1,6 +1,7 @@
 """Who or what ran a statement: a person, dbt, another tool or a service user."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -153,7 +154,12 @@ def _marked_tool(entry: LogEntry, comments: str) -> str | None:
     for hint in (comments, entry.tag):
         if hint and (marker := _MARKERS.search(hint)):
             return marker.lastgroup
-    named = (entry.application and _APPLICATIONS.search(entry.application)) or _TOOL_USERS.match(entry.user or "")
+    return _named_tool(entry.application, entry.user)
+
+
+@lru_cache(maxsize=4096)
+def _named_tool(application: str | None, user: str | None) -> str | None:
+    named = (application and _APPLICATIONS.search(application)) or _TOOL_USERS.match(user or "")
     return re.sub("[ _]", "", named[1].lower()) if named else None
 
 

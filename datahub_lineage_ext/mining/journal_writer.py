@@ -238,7 +238,7 @@ class JournalWriter:
         statement.undated = _undated(fingerprint.redacted) if statement.kind == "effect" else ""
         if needs_plan or statement.fingerprint not in texts:
             shown = text if self.config.keep_literals else fingerprint.redacted
-            job = Job(text, statement.truncated) if needs_plan else None
+            job = Job(text, statement.truncated, is_canonical=text == fingerprint.canonical) if needs_plan else None
             texts[statement.fingerprint] = QueryText(fingerprint, shown, job)
 
     def _is_allowed(self, user: str) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 from pebble import ProcessExpired
 
+from datahub_lineage_ext.garbage import collect_young
 from datahub_lineage_ext.ledger.bulk import batches
 from datahub_lineage_ext.mining.workers import Workers
 from datahub_lineage_ext.names import Platform
@@ -26,14 +27,21 @@ class Job(NamedTuple):
     truncated: bool = False
     # The text is a routine's stored definition, and the plan that of a call.
     is_routine: bool = False
+    is_canonical: bool = False
 
 
 def plan_chunk(platform: Platform, jobs: Sequence[Job]) -> list[bytes]:
-    plans = (
-        plan_body(job.text, platform) if job.is_routine else plan_statement(job.text, platform, truncated=job.truncated)
-        for job in jobs
-    )
-    return list(map(msgspec.msgpack.encode, plans))
+    return [_plan(platform, job) for job in jobs]
+
+
+def _plan(platform: Platform, job: Job) -> bytes:
+    if job.is_routine:
+        plan = plan_body(job.text, platform)
+    else:
+        plan = plan_statement(job.text, platform, truncated=job.truncated, is_canonical=job.is_canonical)
+    # sqlglot's trees are cycles.
+    collect_young()
+    return msgspec.msgpack.encode(plan)
 
 
 class Planners(Workers):
@@ -77,7 +85,7 @@ class Planners(Workers):
     def _plan_on_cluster(self, jobs: list[Job]) -> list[bytes]:
         """Dask gets redacted texts. A statement whose lineage depends on a literal, as a PIVOT's does, stays here."""
         redacted = {job: text for job in jobs if (text := self._redacted(job))}
-        chunks = self._chunks([job._replace(text=text) for job, text in redacted.items()])
+        chunks = self._chunks([Job(text, job.truncated) for job, text in redacted.items()])
         waits = [self.submit(partial(plan_chunk, self.platform, chunk)) for chunk in chunks]
         own = [job for job in jobs if job not in redacted]
         plans = dict(zip(own, plan_chunk(self.platform, own), strict=True))

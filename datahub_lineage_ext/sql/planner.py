@@ -49,14 +49,14 @@ _CALL_ARGUMENTS = re.compile(r"\bcall [^;(]{1,500}\(([^;]*)")
 _NO_VARIABLES = ParsedBodies()
 
 
-def plan_statement(text: str, platform: Platform, *, truncated: bool = False) -> Plan:
+def plan_statement(text: str, platform: Platform, *, truncated: bool = False, is_canonical: bool = False) -> Plan:
     """`truncated` says that the log cut the text."""
-    return _Planner(None).plan(text, platform, truncated=truncated)
+    return _Planner(None).plan(text if is_canonical else canonical_text(text, platform), platform, truncated=truncated)
 
 
 def give_up(text: str, platform: Platform, reason: ReviewReason) -> Plan:
     """The plan of a text that is not to be parsed: its targets and the tables that it reads, and a review."""
-    return _Planner(reason).plan(text, platform, truncated=False)
+    return _Planner(reason).plan(canonical_text(text, platform), platform, truncated=False)
 
 
 def plan_body(definition: str, platform: Platform, refusal: ReviewReason | None = None) -> Plan:
@@ -111,8 +111,8 @@ class _Planner:
     refusal: ReviewReason | None
     children: list[str] = field(default_factory=list)
 
-    def plan(self, text: str, platform: Platform, *, truncated: bool) -> Plan:
-        sql = Sql.of(canonical_text(text, platform), platform)
+    def plan(self, canonical: str, platform: Platform, *, truncated: bool) -> Plan:
+        sql = Sql.of(canonical, platform)
         if sql.outline in ("", "<redacted>"):
             return Plan((Review("text_redacted", DETAILS["text_redacted"]),))
         steps = self.script(sql, None, procedural=False, truncated=truncated)

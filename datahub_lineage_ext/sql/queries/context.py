@@ -15,6 +15,7 @@ from datahub_lineage_ext.warehouses import WAREHOUSES
 
 _STANDARD_KEYWORDS = ("default", "current_user", "current_date", "current_time", "current_timestamp")
 _KEYWORDS = {name: {*_STANDARD_KEYWORDS, *each.queries.pseudo_columns.split()} for name, each in WAREHOUSES.items()}
+_MOST_SPELLINGS = 20_000
 
 
 class _Spellings(dict[tuple[str, bool | None], str]):
@@ -24,8 +25,13 @@ class _Spellings(dict[tuple[str, bool | None], str]):
         self._platform = platform
 
     def __missing__(self, key: tuple[str, bool | None]) -> str:
+        if len(self) >= _MOST_SPELLINGS:
+            self.clear()
         spelling = self[key] = fold(key[0], self._platform, quoted=bool(key[1]))
         return spelling
+
+
+_SPELLINGS = {platform: _Spellings(platform) for platform in WAREHOUSES}
 
 
 class Draft:
@@ -40,7 +46,7 @@ class Draft:
         self.warehouse = WAREHOUSES[platform]
         self.grammar = self.warehouse.queries
         self.keywords = _KEYWORDS[platform]
-        self.spellings = _Spellings(platform)
+        self.spellings = _SPELLINGS[platform]
         self.add_query, self.make_items = add_query, make_items
         self.nodes: list[Node] = []
         self.scans: dict[TableRef, int] = {}

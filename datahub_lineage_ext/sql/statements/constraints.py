@@ -10,7 +10,8 @@ from datahub_lineage_ext.sql.statements.objects import at_query, definitions, is
 from datahub_lineage_ext.sql.text.cursor import Cursor, Unreadable
 from datahub_lineage_ext.sql.text.outline import Sql
 
-_ABOUT_NULLS = re.compile(r"\b(?:null|default|primary|identity)\b")
+_NULL_WORDS = ("null", "default", "primary", "identity")
+_ABOUT_NULLS = re.compile(rf"\b(?:{'|'.join(_NULL_WORDS)})\b")
 _IF_EXISTS = re.compile(r"\bif (?:not )?exists\b")
 _FILLS_ITSELF = frozenset(
     {"default", "generated", "identity", "autoincrement", "as", "serial", "bigserial", "smallserial"}
@@ -25,11 +26,15 @@ def with_constraints(steps: list[Step], sql: Sql) -> list[Step]:
             steps = [_with_options(step, sql) for step in steps]
         elif sql.outline.startswith("copy") or "returning" in sql.outline or "conflict" in sql.outline:
             steps = [*steps[:-1], *(_with_names(step, sql) for step in steps[-1:])]
-        if sql.outline.startswith(("create", "alter")) and _ABOUT_NULLS.search(sql.outline):
+        if sql.outline.startswith(("create", "alter")) and _is_about_nulls(sql.outline):
             steps = [*steps, *_constraints(Cursor(sql), steps)]
     except Unreadable:
         pass
     return steps
+
+
+def _is_about_nulls(outline: str) -> bool:
+    return any(map(outline.__contains__, _NULL_WORDS)) and bool(_ABOUT_NULLS.search(outline))
 
 
 def _with_options(step: Step, sql: Sql) -> Step:

@@ -1,7 +1,6 @@
 """Finds the tables that a statement reads, without parsing it."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 from datahub_lineage_ext.names import Platform, fold
@@ -50,20 +49,21 @@ def tables_surely_read(sql: Sql) -> list[tuple[str, ...]]:
             found[name] = None
             if has_paths:
                 aliases.add(_name_at(sql, *item.span(3)) if item[3] else name[-1:])
-    local = {name[0].lower() for name in _ctes(sql) if name}
+    local = _ctes_among({name[0].lower() for name in found if has_paths or len(name) == 1}, sql)
     paths = local | {alias[0].lower() for alias in aliases if alias} if has_paths else ()
     return [name for name in found if name[0].lower() not in (local if len(name) == 1 else paths)]
 
 
-def _ctes(sql: Sql) -> Iterator[tuple[str, ...]]:
+def _ctes_among(names: set[str], sql: Sql) -> set[str]:
     """Goes back from each `AS (` to the comma before its name, since trying every comma is slow."""
-    done = 0
-    for body in _CTE_BODY.finditer(sql.outline):
+    ctes, done = set[str](), 0
+    while not ctes >= names and (body := _CTE_BODY.search(sql.outline, done)):
         before = sql.outline[done : body.start()].rstrip()
         before = before.rpartition("(")[0] if before.endswith(")") else before
         if cte := _CTE.search(sql.outline, done + max(before.rfind(","), 0), body.end()):
-            yield _name_at(sql, *cte.span(1))
+            ctes.update(part.lower() for part in _name_at(sql, *cte.span(1))[:1])
         done = body.end()
+    return ctes
 
 
 def _only_name(sql: Sql, item: re.Match[str]) -> tuple[str, ...]:
