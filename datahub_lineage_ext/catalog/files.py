@@ -130,7 +130,7 @@ class FileCatalog:
         if change.proposed_snapshot:
             for snapshot in change.proposed_snapshot.values():
                 self._apply_snapshot(snapshot, system)
-        elif change.entity_urn and entity_type(change.entity_urn):
+        elif change.entity_urn and (change.entity_urn in self._entities or entity_type(change.entity_urn)):
             self._apply_proposal(change.entity_urn, change, system, place)
         elif change.bucket is None:
             raise ValueError("it has neither a URN in `entityUrn` nor a `proposedSnapshot`")

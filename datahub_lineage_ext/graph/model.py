@@ -23,6 +23,13 @@ _ONLY_BEFORE_LOG: Caveats = (BEFORE_LOG,)
 class Node:
     """One URN, with what the catalog and the logs say of it. Nodes sort by URN."""
 
+    # A walk over a large graph mostly waits for memory, and slots save it one step for each node.
+    __slots__ = (
+        *("urn", "entity", "table", "is_dataset", "type", "name", "platform", "env", "instance", "table_name"),
+        *("is_dbt", "number", "incoming", "outgoing", "logged", "log", "siblings", "tables", "asset", "kind"),
+        *("owners", "state", "is_view", "passes_through", "of_application", "gone", "seems_gone", "caveats"),
+    )
+
     def __init__(self, urn: str, entity: Entity | None = None, table: ObservedTable | None = None) -> None:
         self.urn, self.entity, self.table = urn, entity, table
         known = (key := parse_dataset(urn)) or entity

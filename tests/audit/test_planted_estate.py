@@ -3,6 +3,7 @@
 import json
 from contextlib import ExitStack
 from datetime import timedelta
+from operator import attrgetter
 
 import pytest
 from msgspec.structs import astuple
@@ -86,12 +87,13 @@ def test_the_stored_graph_is_the_joined_one_field_by_field(audited):
             return [plain(each) for each in (astuple(value) if isinstance(value, Edge) else value)]
         return {plain(each) for each in value} if isinstance(value, set) else value
 
+    fields = attrgetter(*Node.__slots__)
     with audited[1].workspace() as workspace:
         stored = workspace.stored_graph
         joined = workspace.lineage(now=stored.now)
     assert list(stored.nodes) == list(joined.nodes)
     for urn, node in joined.nodes.items():
-        assert plain({name: getattr(stored.nodes[urn], name) for name in vars(node)}) == plain(vars(node))
+        assert plain(fields(stored.nodes[urn])) == plain(fields(node))
     assert plain(dict(stored.edges)) == plain(joined.edges)
     assert plain(stored.declared) == plain(joined.declared)
     assert stored.catalog.column_edges == joined.catalog.column_edges
