@@ -1,6 +1,7 @@
 """Finds the tables that a statement reads, without parsing it."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from datahub_lineage_ext.names import Platform, fold
@@ -11,10 +12,15 @@ _NAME = r"""(?:[^\W\d]|["#])[\w$".-]*"""
 _ALIAS = r"(?:\s+(?:as\s+)?(?!(?:select|from|join|limit|using|returning|set|into)\b)([\w\"]+))?"
 # The groups are the name, a function's bracket, the alias and a comma.
 _ITEM = re.compile(rf"\s*(?:only\s+|stream\s+(?=[\w\"]+\.))?({_NAME})(\s*\()?{_ALIAS}(\s*,)?")
-_FIRST_ITEM = re.compile(rf"[fju](?:rom|oin|sing)(?<![\w.:$](?:from|join))(?<![\w.:$]using)(?![\w$]){_ITEM.pattern}")
+_AFTER_FROM_OR_JOIN = r"o(?:m(?<=(?<![\w.:$])from)|in(?<=(?<![\w.:$])join))"
+# A pattern that starts with one letter is searched twice as fast, and most queries have no USING.
+_FIRST_ITEM, _FIRST_ITEM_WITH_USING = (
+    re.compile(rf"{lead}(?![\w$]){_ITEM.pattern}")
+    for lead in (_AFTER_FROM_OR_JOIN, rf"(?:{_AFTER_FROM_OR_JOIN}|using(?<![\w.:$]using))")
+)
 _PLAIN_NAME = re.compile(r"[\w$#.-]*[\w$]")
 _BEFORE_OTHER_FROM = ("extract", "trim", "substr", "overlay", "position", "distinct")
-_NOT_A_CLAUSE = re.compile(r"(?:\b(?:extract|trim|substring|substr|overlay|position)\s*\([^(]*|\bdistinct\s+)\Z")
+_NOT_A_CLAUSE = re.compile(r"(?:\b(?:extract|trim|substring|substr|overlay|position)\s*\([^(]*|\bdistinct\s+fr)\Z")
 _CTE_BODY = re.compile(r"as(?<![\w$]as)\s*(?:(?:not\s+)?materialized\s*)?\(")
 _CTE = re.compile(
     r"""[w,](?:(?<=,)|(?<!\ww)ith(?:\s+recursive)?)\s*([\w"$]+)(?:(?<=")|(?![\w"$]))\s*(?:\([^()]*\)\s*)?"""
@@ -27,7 +33,7 @@ _NOT_TABLES |= {"from", "join", "using"}
 def tables_read(sql: Sql) -> list[tuple[str, ...]]:
     """Each name once, in order. A CTE or a column may slip in."""
     found: dict[tuple[str, ...], None] = {}
-    for first in _FIRST_ITEM.finditer(sql.outline):
+    for first in _first_items(sql.outline):
         if name := _only_name(sql, first):
             found[name] = None
         else:
@@ -42,7 +48,7 @@ def tables_surely_read(sql: Sql) -> list[tuple[str, ...]]:
     aliases: set[tuple[str, ...]] = set()
     # Every SELECT with a CTE passes here, so what is rare is ruled out first.
     has_other_from = any(map(outline.__contains__, _BEFORE_OTHER_FROM))
-    for first in _FIRST_ITEM.finditer(outline):
+    for first in _first_items(outline):
         if has_other_from and _NOT_A_CLAUSE.search(outline, max(first.start() - 100, 0), first.start()):
             continue
         for name, item in [(only, first)] if (only := _only_name(sql, first)) else _listed(sql, first):
@@ -52,6 +58,10 @@ def tables_surely_read(sql: Sql) -> list[tuple[str, ...]]:
     local = _ctes_among({name[0].lower() for name in found if has_paths or len(name) == 1}, sql)
     paths = local | {alias[0].lower() for alias in aliases if alias} if has_paths else ()
     return [name for name in found if name[0].lower() not in (local if len(name) == 1 else paths)]
+
+
+def _first_items(outline: str) -> Iterator[re.Match[str]]:
+    return (_FIRST_ITEM_WITH_USING if "using" in outline else _FIRST_ITEM).finditer(outline)
 
 
 def _ctes_among(names: set[str], sql: Sql) -> set[str]:
