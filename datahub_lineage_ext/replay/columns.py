@@ -21,12 +21,15 @@ Flows = tuple[ColumnFlow, ...]
 def change_feeds(
     scope: Scope, table: Table, change: Callable[[Feed], Feed], within: Callable[[Flows], Flows] = tuple
 ) -> None:
-    def changed(digest: str) -> str:
-        content = scope.metastore.content(digest)
-        feeds, parts = tuple(map(change, content.feeds)), tuple(map(changed, content.parts))
-        return scope.metastore.intern(replace(content, feeds=feeds, parts=parts, within=within(content.within)))
-
+    changed = partial(_changed, scope, change, within)
     table.content, table.own_content = changed(table.content), changed(table.own_content)
+
+
+def _changed(scope: Scope, change: Callable[[Feed], Feed], within: Callable[[Flows], Flows], digest: str) -> str:
+    content = scope.metastore.content(digest)
+    feeds = tuple(map(change, content.feeds))
+    parts = tuple(_changed(scope, change, within, part) for part in content.parts)
+    return scope.metastore.intern(replace(content, feeds=feeds, parts=parts, within=within(content.within)))
 
 
 def emptied(flows: Flows, columns: Iterable[str]) -> Flows:

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
+from weakref import proxy
 
 from msgspec.structs import replace
 
@@ -87,7 +89,7 @@ class Performer:
     ) -> None:
         """Each step goes to `change`, which must pass it on to the method of that name."""
         self._change = change
-        self.calls = Calls(journal, self._apply, report)
+        self.calls = Calls(journal, partial(Performer._apply, proxy(self)), report)
         self._metastore = metastore
         self._journal = journal
         self._defaults = defaults

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from weakref import proxy
 
 from msgspec.structs import replace
 
@@ -54,7 +55,8 @@ class Replayer:
         self._defaults = defaults
         self._warehouse = WAREHOUSES[defaults.platform]
         self._report = report
-        self._performer = Performer(metastore, journal, defaults, report, self._change)
+        # A cycle would keep each slice's plans and bindings in memory until the run ends.
+        self._performer = Performer(metastore, journal, defaults, report, partial(type(self)._change, proxy(self)))
 
     @property
     def last_script_time(self) -> int | None:

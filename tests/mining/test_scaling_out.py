@@ -1,5 +1,6 @@
 """Workers, a Dask cluster and a PostgreSQL ledger all give what one worker on SQLite gives."""
 
+import gc
 import os
 import random
 import signal
@@ -11,9 +12,11 @@ from contextlib import ExitStack
 import pytest
 from distributed import Client
 
+from datahub_lineage_ext.garbage import no_collections
 from datahub_lineage_ext.ledger.database import open_ledger
 from datahub_lineage_ext.mining import planners, workers
 from datahub_lineage_ext.mining.run import ingestion_job
+from datahub_lineage_ext.replay.metastore import Metastore
 from tests.support.datahub_server import any_datahub
 from tests.support.estate import Estate
 from tests.support.postgres import free_port, postgres_server
@@ -125,3 +128,15 @@ def test_a_password_written_in_the_recipe_earns_a_warning(password, warned, tmp_
         report = Estate(tmp_path, ledger=ledger, sink=hub.sink()).write_rows(ROWS).ingest(check=False).as_string()
 
     assert ("password is written" in report, "hunter2" in report) == (warned, False)
+
+
+def test_what_replay_held_is_freed_without_the_cycle_collector(tmp_path):
+    """A long run seldom collects old objects, and has a metastore for each slice."""
+
+    def metastores():
+        return sum(type(each) is Metastore for each in gc.get_objects())
+
+    estate, before = Estate(tmp_path, SCHEMAS).write_rows(ROWS), metastores()
+    with no_collections():
+        estate.ingest()
+        assert metastores() <= before
