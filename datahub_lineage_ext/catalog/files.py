@@ -98,7 +98,7 @@ class FileCatalog:
     def expected_checksum(self, aspect: str, body: bytes, *, is_patch: bool) -> bytes:
         if is_patch and aspect != _LINEAGE:
             body = msgspec.json.encode(apply_patch({}, msgspec.json.decode(body)))
-        return checksum(_compact(body))
+        return checksum(body)
 
     def series(self, urn: str, aspect: str, limit: int) -> list[Json]:
         points = sorted(self._series.get((urn, aspect), {}).items(), reverse=True)

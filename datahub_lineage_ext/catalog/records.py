@@ -49,7 +49,7 @@ class Catalog(Protocol):
         """The same read, but by URN and aspect only a checksum, which changes whenever the value does."""
 
     def expected_checksum(self, aspect: str, body: bytes, *, is_patch: bool) -> bytes:
-        """What `checksums` should give once this is the only write to the aspect."""
+        """What `checksums` should give once this compact JSON is the only write to the aspect."""
 
 
 def checksum(value: bytes) -> bytes:

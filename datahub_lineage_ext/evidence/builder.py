@@ -94,6 +94,8 @@ class EvidenceBuilder:
             table.since = earliest((table.since, lineage.since))
             table.other_names += (*state.table.other_names, *lineage.gone)
             table.gone_sources |= self._gone_sources(lineage)
+            if len(states) == 1 and not lineage.gone:
+                table.is_direct = lineage.upstreams.keys() <= state.sightings.keys()
             for source, upstream in lineage.upstreams.items():
                 source_urn = self._catalog.urn(source)
                 if earlier := upstreams.get(source_urn):

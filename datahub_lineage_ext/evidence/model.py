@@ -114,6 +114,8 @@ class ObservedTable(msgspec.Struct, kw_only=True, array_like=True, gc=False):
     # the table or about `other_names`: its former names, and the streams and bridged tables that its rows came through.
     since: int | None = None
     other_names: tuple[TableName, ...] = ()
+    # Its lineage depends on no names but its own and those that it was seen to read, and none of these is gone.
+    is_direct: bool = False
     # The last code that we could not read and that may have changed it.
     unread_code: UnreadCode | None = None
     # The warehouse's inventory has it.

@@ -65,7 +65,7 @@ def _proposal(urn: str, aspect: str, change: str, value: Any, headers: dict[str,
         aspectName=aspect,
         aspect=GenericAspectClass(
             # Rest.li carries bytes as characters, so only ASCII is sure to arrive whole.
-            value=body if body.isascii() else json.dumps(value).encode(),
+            value=body if body.isascii() else json.dumps(value, separators=(",", ":")).encode(),
             contentType=JSON_PATCH_CONTENT_TYPE if change == "PATCH" else JSON_CONTENT_TYPE,
         ),
         headers=headers,

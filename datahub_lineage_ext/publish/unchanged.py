@@ -56,9 +56,8 @@ class UnchangedTables:
         self._inputs: dict[str, bytes] = {}
         self._outdated: set[str] = set()
         self._quiet: list[Target] = []
-        # The tables that got their first lineage, and what the ledger now says was published for each.
-        self._first_writes: list[Target] = []
-        self._first_published: dict[str, Published] = {}
+        # The tables that got their first lineage, each with what the ledger now says was published for it.
+        self._first_writes: list[tuple[Target, Published]] = []
         # What DataHub held for the tables that may get theirs, with those writes on top.
         self._expected: _Checksums = {}
         self.skipped: dict[str, Unchanged] = {}
@@ -97,8 +96,7 @@ class UnchangedTables:
             return
         # As the next comparison would count them.
         target.counts["edges_unchanged"] = len(target.wanted)
-        self._first_writes.append(target)
-        self._first_published[target.urn] = published
+        self._first_writes.append((target, published))
         for change in changes:
             assert change.entityUrn and change.aspectName and change.aspect
             self._expected.setdefault(change.entityUrn, {})[change.aspectName] = (
@@ -111,16 +109,16 @@ class UnchangedTables:
         """The `idle` ones have nothing to publish."""
         # Without that privilege, a query that is missing gives no proposal either.
         if "query" in self._request.privileges.denied:
-            self._quiet, self._first_writes, self._first_published = [], [], {}
+            self._quiet, self._first_writes = [], []
         targets = {target.urn: target for target in (*idle, *self._quiet) if target.urn in self._names}
         # If DataHub changed during the run, we cannot tell which state was compared.
         steady = [urn for urn, inputs in self._read_inputs(targets).items() if inputs == self._inputs[urn]]
-        first = self._first_published
+        first = {target.urn: published for target, published in self._first_writes}
         self._inputs |= self._inputs_of(first, first, self._expected, created=first)
-        targets |= {target.urn: target for target in self._first_writes}
+        targets |= {target.urn: target for target, _ in self._first_writes}
         fingerprints = {
             urn: tuple(query.fingerprint for query in wanted_queries(targets[urn]).values())
-            for urn in self._with_known_sources([*steady, *first])
+            for urn in self._with_known_sources([targets[urn] for urn in (*steady, *first)])
         }
         records = {
             urn: Unchanged(checksum, fingerprints[urn], dict(targets[urn].counts), tuple(targets[urn].tags))
@@ -161,8 +159,11 @@ class UnchangedTables:
     def _is_fed(self, urn: str) -> bool:
         return len(self._sources.get(urn, ())) > 1
 
-    def _with_known_sources(self, urns: list[str]) -> Iterable[str]:
-        """Works their lineage out again, to be sure that it looks at no name which the checksum leaves out."""
+    def _with_known_sources(self, targets: list[Target]) -> Iterable[str]:
+        """Those whose lineage looks at no name which the checksum leaves out. In doubt, it is worked out again."""
+        direct = {target.urn for target in targets if target.table and target.table.is_direct}
+        yield from sorted(direct)
+        urns = [target.urn for target in targets if target.urn not in direct]
         states = [self._states[self._names[urn]] for urn in urns]
         contents = Contents(StateStore(self._request.ledger, self._request.namespace.key), states)
         looked_at: set[TableName] = set()
