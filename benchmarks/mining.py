@@ -6,9 +6,11 @@ import shutil
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count, product
+from operator import truediv
 from pathlib import Path
+from statistics import median
 
 os.environ["DATAHUB_TELEMETRY_ENABLED"] = "false"
 
@@ -17,17 +19,29 @@ from benchmarks.release import RELEASE, Ingester, trees
 from benchmarks.workloads import LARGE, Answer, Row, Workload, write_log
 
 _RIGHT = 0.999
+_LEDGERS = count()
 
 
 def beside_stock(folder: Path, workload: Workload, rows: Iterator[Row]) -> None:
     log = write_log(folder / "log.jsonl", rows)
     texts = [len(query.template) for query in workload.answer.targets.values()]
     print(f"  {len(log.read_text().splitlines()):,} rows; a write has {sum(texts) / len(texts) / 1000:.1f} KB")
-    timings = [
-        _run(side, Job(log, folder / "out.json", folder / "ledger.db"), workload.answer) for side in (stock, ours)
-    ]
-    theirs, own = timings
-    print(f"  {theirs.seconds / own.seconds:.1f} times stock, {theirs.cpu_seconds / own.cpu_seconds:.1f} by CPU time")
+    job = Job(log, folder / "out.json", folder / "ledger.db")
+    # A shared machine's speed changes within seconds, so our short run is repeated before and after stock's.
+    own = [_run(ours, _afresh(job), workload.answer) for _ in range(3)]
+    theirs = _run(stock, job, workload.answer)
+    own += [_run(ours, _afresh(job), workload.answer) for _ in range(3)]
+    ratios = [theirs.cpu_seconds / each.cpu_seconds for each in own]
+    print(f"  {_spread(ratios)} times stock by CPU time; ours takes {_spread(e.cpu_seconds for e in own)} s")
+
+
+def _afresh(job: Job) -> Job:
+    return job._replace(ledger=job.ledger.with_name(f"{next(_LEDGERS)}.db"))
+
+
+def _spread(values: Iterable[float]) -> str:
+    values = sorted(values)
+    return f"{median(values):.2f} ({values[0]:.2f} to {values[-1]:.2f})"
 
 
 def distinct(folder: Path) -> None:
@@ -51,8 +65,8 @@ def long_night(folder: Path) -> None:
 
 
 def release(folder: Path) -> None:
-    """Beside the first release. The sides take turns, and each one's least CPU time counts."""
-    sides, ledgers = {name: Ingester(tree) for name, tree in trees(folder).items()}, count()
+    """Beside the first release. The sides take turns, and each pair of runs gives a ratio."""
+    sides = {name: Ingester(tree) for name, tree in trees(folder).items()}
     catalog, sink = [str(catalog_in(folder))], {"type": "file", "config": {"filename": str(folder / "out.json")}}
     logs = {
         "start-up": Workload(seed=0).distinct(1),
@@ -61,10 +75,10 @@ def release(folder: Path) -> None:
     }
     for title, rows in logs.items():
         log, seconds = write_log(folder / f"{title}.jsonl", rows), defaultdict(list)
-        for _, (name, side) in product(range(5), sides.items()):
-            seconds[name].append(side.run(log, folder / f"{next(ledgers)}.db", catalog, sink)[0])
-        then, now = min(seconds[RELEASE]), min(seconds["now"])
-        print(f"  {title:10}{now:6.2f} CPU s: {now / then:.2f} of {RELEASE}'s {then:.2f}", flush=True)
+        for _, (name, side) in product(range(9), sides.items()):
+            seconds[name].append(side.run(log, folder / f"{next(_LEDGERS)}.db", catalog, sink)[0])
+        ratios = map(truediv, seconds["now"], seconds[RELEASE])
+        print(f"  {title:10}{median(seconds['now']):6.2f} CPU s: {_spread(ratios)} of {RELEASE}'s", flush=True)
     for side in sides.values():
         side.close()
 
@@ -83,19 +97,19 @@ def _on_two_workers(folder: Path, rows: int, *, long_selects: bool) -> None:
     workload = Workload(jobs=50)
     log = write_log(folder / "log.jsonl", workload.night(rows, long_selects=long_selects))
     job = Job(log, folder / "out.json", folder / "one.db", sink="benchmarks.contenders.StreamingSink")
-    print(f"  {rows:,} rows, on one worker")
-    one = _run(ours, job, workload.answer)
-
-    def compare(title: str, spread: Job) -> None:
-        print(f"  {title}")
-        two = _run(ours, spread, workload.answer)
-        left = two.cpu_seconds / one.cpu_seconds
-        print(f"  {one.seconds / two.seconds:.2f} times one worker; the main process keeps {left:.0%} of its CPU time")
-
-    compare("on two processes", job._replace(ledger=folder / "two.db", workers=2))
+    print(f"  {rows:,} rows on one worker, on two processes and on two Dask workers, in turns")
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.ERROR}
     with Client(n_workers=2, threads_per_worker=1, preload="datahub_lineage_ext.mining.run", **local) as client:
-        compare("on two Dask workers", job._replace(ledger=folder / "dask.db", dask_scheduler=client.scheduler.address))
+        jobs = job, job._replace(workers=2), job._replace(dask_scheduler=client.scheduler.address)
+        turns = []
+        for _ in range(5):
+            turns.append([_run(ours, _afresh(each), workload.answer) for each in jobs])
+            # Or its workers would remember the last turn's statements.
+            client.restart()
+    for side, title in (1, "two processes"), (2, "Dask"):
+        speed = _spread(turn[0].seconds / turn[side].seconds for turn in turns)
+        left = _spread(turn[side].cpu_seconds / turn[0].cpu_seconds for turn in turns)
+        print(f"  {title}: {speed} times one worker; the main process keeps {left} of its CPU time")
 
 
 def month(folder: Path) -> None:
