@@ -14,6 +14,7 @@ from datahub_lineage_ext.mining.plan_cache import CUT
 from datahub_lineage_ext.mining.scanner import Names, ScannedEntry, Scanner
 from datahub_lineage_ext.replay.statement import Outcome, Statement, StatementKind
 from datahub_lineage_ext.sql.arguments import may_define
+from datahub_lineage_ext.sql.text.masking import keeps_no_value
 from datahub_lineage_ext.warehouses import WAREHOUSES
 from datahub_lineage_ext.warehouses.base import Warehouse
 
@@ -64,7 +65,8 @@ class SelectText(msgspec.Struct, array_like=True, gc=False):
     redacted: str
     tables: Names
     # Only where a RESULT_SCAN may read the SELECT. Its rows in their sessions then go without their texts.
-    canonical: str = ""
+    # It is empty if the redacted text gives it.
+    canonical: str | None = None
 
 
 class RunGroup(msgspec.Struct, array_like=True, gc=False):
@@ -158,7 +160,8 @@ def _add_select(row: Row, selects: dict[str, RunGroup], has_result_scan: bool) -
     group, order = selects[key], (row.time, row.sequence, len(row.query_id), row.query_id)
     group.runs.append(Run(order, entry.session, entry.user or "", entry.reader.tool, entry.database, entry.schema))
     if group.select and has_result_scan and entry.is_masked and not entry.reported:
-        group.select.canonical = entry.text or ""
+        if group.select.canonical is None:
+            group.select.canonical = "" if keeps_no_value(entry.text or "", group.select.redacted) else entry.text
         entry.text, entry.redacted, entry.tables = "", "", ()
 
 

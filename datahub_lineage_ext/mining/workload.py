@@ -30,7 +30,7 @@ from datahub_lineage_ext.replay.scope import first_given
 from datahub_lineage_ext.replay.sources import Defaults
 from datahub_lineage_ext.replay.state import Session
 from datahub_lineage_ext.replay.statement import Statement
-from datahub_lineage_ext.sql.fingerprint import fingerprint_of
+from datahub_lineage_ext.sql.fingerprint import canonical_text, fingerprint_of
 
 _BATCH = 2000
 _MOST_CHARACTERS = 200_000
@@ -64,7 +64,8 @@ class WorkloadWriter:
     def texts_of(self, key: str) -> tuple[str, str]:
         """The redacted and the canonical text of a SELECT whose row went without them."""
         selects = (group.select for group in self._spool.items_of(key))
-        return next((select.redacted, select.canonical) for select in selects if select and select.canonical)
+        select = next(select for select in selects if select and select.canonical is not None)
+        return select.redacted, select.canonical or canonical_text(select.redacted, self._defaults.platform)
 
     def add_replayed(self, statement: Statement, sessions: Mapping[str, Session | None]) -> None:
         """`sessions` are those that have or had a state."""

@@ -53,3 +53,12 @@ def test_a_variable_that_was_overwritten_does_not_keep_its_old_name(tmp_path):
     report = estate.log("insert into t select x from identifier($source)").ingest()
 
     assert (estate.tables(), report.manual_review) == (set(), 1)
+
+
+def test_a_scanned_result_keeps_the_numbers_that_name_its_columns(tmp_path):
+    estate = Estate(tmp_path, {"dw.work.sales": ["shop", "year", "total"]})
+    estate.log(
+        "select * from sales pivot (sum(total) for year in (2024, 2025))",
+        "create table wide as select * from table(result_scan(last_query_id()))",
+    ).ingest()
+    assert {("dw.work.sales.total", f"dw.work.wide.{year}") for year in (2024, 2025)} <= set(estate.columns())

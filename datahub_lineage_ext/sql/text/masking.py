@@ -12,6 +12,7 @@ from datahub_lineage_ext.warehouses.syntax import TokenSyntax
 # Valid wherever a number or a hexadecimal string is, and too large for a position.
 NUMBER_MASK = "9999"
 _OTHER_NUMBER = "9998"
+_IN_EVERY_MASK = "999"
 STRING_MASK = f"'{NUMBER_MASK}'"
 
 
@@ -78,6 +79,11 @@ def masked(sql: Sql, edits: Iterable[Edit] = (), *, keep_values: bool = False) -
     # A text that was cut inside quotes stays recognisably so.
     texts = "".join(masker.canonical), "".join(masker.redacted)
     return Masked(*(text.removesuffix(" ") + " '" for text in texts)) if end < len(sql.text) else Masked(*texts)
+
+
+def keeps_no_value(canonical: str, redacted: str) -> bool:
+    """Whether the canonical text has a mask for each `?`, so that masking the redacted one gives it again."""
+    return canonical.count(_IN_EVERY_MASK) == redacted.count("?")
 
 
 class _Masker:
