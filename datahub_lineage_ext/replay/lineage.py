@@ -92,6 +92,9 @@ class PresentLineage:
         followed: dict[tuple[TableName | None, str], set[object]] = defaultdict(set)
         for direct in content.feeds:
             sighting = state.sightings.get(direct.source) or Sighting(state.table.last_written or 0)
+            if direct.source != state.name and (table := self._table(direct.source)):
+                _add(upstreams, _as_it_is_now(direct, direct.source, table), sighting)
+                continue
             waiting = deque(self._first_paths(direct, sighting, state))
             while waiting:
                 path = waiting.popleft()
