@@ -36,6 +36,8 @@ class Job(NamedTuple):
     sink: str = "file"
     workers: int = 1
     dask_scheduler: str | None = None
+    # Which of the machine's cores a run without workers is held to.
+    core: int = -1
 
 
 class Timing(NamedTuple):
@@ -125,7 +127,7 @@ def _timed(side: Callable[[Job], None], job: Job) -> Timing:
     """Start-up is a run on one statement of another workload, which does every import. Its time is taken off."""
     logging.disable(logging.WARNING)
     if hasattr(os, "sched_setaffinity") and job.workers == 1 and not job.dask_scheduler:
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        os.sched_setaffinity(0, {sorted(os.sched_getaffinity(0))[job.core]})
     folder = job.ledger.parent
     log = write_log(folder / "start-up.jsonl", Workload(seed=0).distinct(1))
     small = job._replace(log=log, output=folder / "start-up.json", published=())

@@ -7,10 +7,12 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import count, product
 from operator import truediv
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 os.environ["DATAHUB_TELEMETRY_ENABLED"] = "false"
 
@@ -101,15 +103,27 @@ def _on_two_workers(folder: Path, rows: int, *, long_selects: bool) -> None:
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.ERROR}
     with Client(n_workers=2, threads_per_worker=1, preload="datahub_lineage_ext.mining.run", **local) as client:
         jobs = job, job._replace(workers=2), job._replace(dask_scheduler=client.scheduler.address)
-        turns = []
+        turns, ceilings = [], []
         for _ in range(5):
             turns.append([_run(ours, _afresh(each), workload.answer) for each in jobs])
+            ceilings.append(2 * turns[-1][0].seconds / _two_at_once(job))
             # Or its workers would remember the last turn's statements.
             client.restart()
     for side, title in (1, "two processes"), (2, "Dask"):
         speed = _spread(turn[0].seconds / turn[side].seconds for turn in turns)
         left = _spread(turn[side].cpu_seconds / turn[0].cpu_seconds for turn in turns)
         print(f"  {title}: {speed} times one worker; the main process keeps {left} of its CPU time")
+    print(f"  two separate runs at once get {_spread(ceilings)} times as much done as one")
+
+
+def _two_at_once(job: Job) -> float:
+    """Cores may share a cache or be threads of one, so this shows the most that two workers could gain."""
+    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other, ThreadPoolExecutor(2) as threads:
+        jobs = (
+            job._replace(output=Path(folder, "out.json"), ledger=Path(folder, "ledger.db"), core=core)
+            for core, folder in ((0, one), (-1, other))
+        )
+        return mean(timing.seconds for timing in threads.map(partial(measure, ours), jobs))
 
 
 def month(folder: Path) -> None:
