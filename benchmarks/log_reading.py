@@ -18,7 +18,7 @@ from datahub_lineage_ext.logs.open import open_reader
 from datahub_lineage_ext.logs.openlineage.config import OpenLineageLogConfig
 from datahub_lineage_ext.logs.origin import OriginClassifier, OriginConfig
 from datahub_lineage_ext.logs.reader import ReadContext
-from datahub_lineage_ext.times import iso
+from datahub_lineage_ext.times import iso, now
 
 _START = 1_772_445_600_000
 _SQL = (
@@ -115,7 +115,7 @@ def main(rows: int) -> None:
             with gzip.open(path, "wt", 1, newline="") if name.endswith(".gz") else path.open("w", newline="") as out:
                 write(out, rows)
             config = OpenLineageLogConfig(path=str(path)) if write is _events else FileLogConfig(path=str(path))
-            reader = open_reader(config, ReadContext("snowflake", _START))
+            reader = open_reader(config, ReadContext("snowflake", now()))
             started = time.process_time()
             read = sum(isinstance(entry, LogEntry) for entry in reader.entries())
             spent = time.process_time() - started
