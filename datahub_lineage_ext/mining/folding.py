@@ -97,7 +97,7 @@ class Folded(RowBatch):
 
 def scan_and_fold(scanner: Scanner, entries: Iterable[LogEntry]) -> Sequence[ScannedEntry | Folded]:
     """A row without a time or an id takes them from the rows before it, so the main process folds such a batch."""
-    scanned = list(map(scanner.scan, entries))
+    scanned = scanner.scan(entries)
     rows = [
         Row(entry, entry.query_id, entry.time, entry.sequence)
         for entry in scanned

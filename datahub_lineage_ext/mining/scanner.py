@@ -1,5 +1,6 @@
 """All that can be told from one row alone. It is most of a night's work, and any worker can do it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -12,7 +13,7 @@ from datahub_lineage_ext.logs.origin import Origin, OriginClassifier, Reader
 from datahub_lineage_ext.names import Platform
 from datahub_lineage_ext.replay.actions import flat_steps
 from datahub_lineage_ext.replay.statement import Failure, StatementKind
-from datahub_lineage_ext.sql.fingerprint import fingerprint_of
+from datahub_lineage_ext.sql.fingerprint import fingerprint_of, fingerprint_of_sql
 from datahub_lineage_ext.sql.plan import Review
 from datahub_lineage_ext.sql.planner import give_up
 from datahub_lineage_ext.sql.text.cursor import Cursor, Unreadable
@@ -67,21 +68,32 @@ class Scanner:
             self._kept[user] = bool(self.kept_users and self.kept_users.allowed(user))
         return self._kept[user]
 
-    def scan(self, entry: LogEntry) -> ScannedEntry:
+    def scan(self, entries: Iterable[LogEntry]) -> list[ScannedEntry]:
+        """Takes each step for all the rows before the next, which a CPU does faster than all steps row by row."""
+        scanned = list(map(self._classified, entries))
+        reads, writes = (
+            [(entry, Sql.of(entry.text or "", self.platform)) for entry in scanned if entry.kind == kind]
+            for kind in ("read", "effect")
+        )
+        for entry, sql in writes:
+            if stands_alone(sql, is_read=False):
+                self._mask(entry, sql, True)
+        for entry, sql in reads:
+            if self.on_workers or self.keeps(entry.user or ""):
+                self._mask(entry, sql, stands_alone(sql, is_read=True))
+        for entry, sql in reads:
+            entry.tables = self._tables(sql, entry.fingerprint)
+        return scanned
+
+    def _classified(self, entry: LogEntry) -> ScannedEntry:
         scanned, text = ScannedEntry(*astuple(entry)), entry.text or ""
         kind = scanned.kind = self._kind_of(entry)
         scanned.digest = "" if entry.query_id else entry.invented_id()
         scanned.tag = scanned.application = None
         if kind in ("effect", "witness"):
             scanned.origin = self.classifier.classify(entry)
-        if kind == "read":
+        elif kind == "read":
             scanned.reader = self.classifier.reader(entry)
-            if self.on_workers or self.keeps(entry.user or ""):
-                self._mask(scanned, text, stands_alone(text, self.platform, is_read=True))
-            scanned.tables = self._tables(text, scanned.fingerprint)
-        elif kind == "effect":
-            if stands_alone(text, self.platform, is_read=False):
-                self._mask(scanned, text, True)
         elif text:
             scanned.text = ""
             if kind == "failed" and entry.error and triage(text, self.platform) == "effect":
@@ -95,20 +107,20 @@ class Scanner:
             return "witness"
         return triage(entry.text, self.platform) if entry.text else "effect"
 
-    def _mask(self, scanned: ScannedEntry, text: str, may_drop_text: bool) -> None:
-        scanned.fingerprint, scanned.redacted, canonical = fingerprint_of(text, self.platform)
+    def _mask(self, scanned: ScannedEntry, sql: Sql, may_drop_text: bool) -> None:
+        scanned.fingerprint, scanned.redacted, canonical = fingerprint_of_sql(sql)
         # A literal that bears on lineage, such as a path, might not come through a second masking unchanged.
         if may_drop_text and not self.keep_literals and "'" not in canonical.replace(STRING_MASK, ""):
             scanned.text, scanned.is_masked = canonical, True
 
-    def _tables(self, text: str, fingerprint: str) -> Names:
+    def _tables(self, sql: Sql, fingerprint: str) -> Names:
         if not fingerprint:
-            return tuple(tables_named(text, self.platform))
+            return tuple(tables_named(sql))
         tables = _tables_by_fingerprint.get((self.platform, fingerprint))
         if tables is None:
             if len(_tables_by_fingerprint) >= _MOST_REMEMBERED:
                 _tables_by_fingerprint.clear()
-            tables = _tables_by_fingerprint[self.platform, fingerprint] = tuple(tables_named(text, self.platform))
+            tables = _tables_by_fingerprint[self.platform, fingerprint] = tuple(tables_named(sql))
         return tables
 
     def _set_failure(self, scanned: ScannedEntry, text: str) -> None:

@@ -44,29 +44,29 @@ class InnerSql(NamedTuple):
 
 
 def fingerprint_of(text: str, platform: Platform) -> Fingerprint:
-    canonical, redacted = _masked_text(text, platform)
+    return fingerprint_of_sql(Sql.of(text, platform))
+
+
+def canonical_text(text: str, platform: Platform) -> str:
+    return fingerprint_of(text, platform).canonical
+
+
+def fingerprint_of_sql(sql: Sql) -> Fingerprint:
+    """Cached, because a log repeats many statements word for word."""
+    return (_cached_fingerprint if len(sql.text) < _MAX_CACHED_LENGTH else _fingerprint)(sql)
+
+
+def _fingerprint(sql: Sql) -> Fingerprint:
+    if (text := without_inline_rows(sql.text, sql.platform)) is not sql.text:
+        sql = Sql.of(text, sql.platform)
+    if (not _is_ordinary(sql) or "identifier" in sql.outline) and (known := substituted(sql, {})) != sql.text:
+        sql = Sql.of(known, sql.platform)
+    canonical, redacted = _masked(sql, 0, procedural=False)
     key = blake2b(canonical.encode(errors="surrogatepass"), digest_size=12).hexdigest()
     return Fingerprint(key, redacted, canonical)
 
 
-def canonical_text(text: str, platform: Platform) -> str:
-    return _masked_text(text, platform).canonical
-
-
-def _masked_text(text: str, platform: Platform) -> Masked:
-    """Cached, because planning a new fingerprint masks the same text again."""
-    return (_mask_cached if len(text) < _MAX_CACHED_LENGTH else _mask)(text, platform)
-
-
-def _mask(text: str, platform: Platform) -> Masked:
-    text = without_inline_rows(text, platform)
-    sql = Sql.of(text, platform)
-    if (not _is_ordinary(sql) or "identifier" in sql.outline) and (known := substituted(sql, {})) != text:
-        sql = Sql.of(known, platform)
-    return _masked(sql, 0, procedural=False)
-
-
-_mask_cached = lru_cache(maxsize=1024)(_mask)
+_cached_fingerprint = lru_cache(maxsize=1024)(_fingerprint)
 
 
 def _is_ordinary(sql: Sql) -> bool:

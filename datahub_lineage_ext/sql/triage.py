@@ -59,20 +59,19 @@ def _may_have_effect(lowered: str, scripts: ScriptSyntax, *, may_write: bool) ->
     return scripts.chains_statements and "->>" in lowered
 
 
-def stands_alone(text: str, platform: Platform, *, is_read: bool) -> bool:
+def stands_alone(sql: Sql, *, is_read: bool) -> bool:
     """Whether it is one query or plain write that neither uses nor sets a variable or an earlier result."""
-    outline = Sql.of(text, platform).outline
+    outline = sql.outline
     if any(map(outline.__contains__, _SESSION_WORDS)):
         return False
     if is_read:
         return True
     is_plain = _PLAIN_WRITE.match(outline) and ";" not in outline.rstrip("; \t\r\n\f")
     # A routine's argument may name a table.
-    return bool(is_plain) and not (_TABLE_CALL.search(outline) or may_call(outline, platform))
+    return bool(is_plain) and not (_TABLE_CALL.search(outline) or may_call(outline, sql.platform))
 
 
-def tables_named(text: str, platform: Platform) -> list[tuple[str, ...]]:
+def tables_named(sql: Sql) -> list[tuple[str, ...]]:
     """The names that a query reads, found without parsing it."""
-    sql = Sql.of(text, platform)
     # A read refutes a drop, so a CTE must not pass for a table.
     return tables_surely_read(sql) if "with" in sql.outline else tables_read(sql)

@@ -13,6 +13,7 @@ from datahub_lineage_ext.sql.binding import bind
 from datahub_lineage_ext.sql.bound import ALL, Relation
 from datahub_lineage_ext.sql.plan import Plan, Step
 from datahub_lineage_ext.sql.refs import TableRef
+from datahub_lineage_ext.sql.text.outline import Sql
 from datahub_lineage_ext.sql.triage import tables_named
 
 Kind = Literal["read", "write"]
@@ -46,7 +47,7 @@ def accesses(scope: Scope, plan: Plan, text: str, *, columns: bool) -> Iterator[
         with suppress(NoContextError):
             yield from _accesses(scope, step, columns)
         if isinstance(step, steps.Review):
-            yield from scanned_accesses(scope, tuple(tables_named(text, scope.defaults.platform)))
+            yield from scanned_accesses(scope, tuple(tables_named(Sql.of(text, scope.defaults.platform))))
 
 
 def _accesses(scope: Scope, step: Step, with_columns: bool) -> Iterator[Access]:

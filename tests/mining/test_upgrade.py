@@ -34,7 +34,7 @@ READS_B_FOR_A = (
 
 @contextmanager
 def older_release(*faults):
-    caches = (code_version, fingerprint._mask_cached)
+    caches = (code_version, fingerprint._cached_fingerprint)
     try:
         with pytest.MonkeyPatch.context() as patch:
             for fault in [(versioning, "version", lambda package: "older"), *faults]:

@@ -6,6 +6,7 @@ import pytest
 from datahub_lineage_ext.sql.fingerprint import fingerprint_of
 from datahub_lineage_ext.sql.plan import Conditional, Other, Plan, Review, Select
 from datahub_lineage_ext.sql.planner import give_up, plan_statement
+from datahub_lineage_ext.sql.text.outline import Sql
 from datahub_lineage_ext.sql.triage import tables_named, triage
 from datahub_lineage_ext.sql.variables import resolve_variables
 from tests.support.sql_fuzz import PLATFORMS, ROUNDS, Fuzzer, plain, templates
@@ -67,7 +68,7 @@ def test_any_text_gets_a_plan_and_triage_passes_over_no_change(platform):
     fuzzer, variables = Fuzzer(platform), {}
     for template in templates(platform) * 8 * ROUNDS:
         for text in (fuzzer.soup(), fuzzer.mangled(plain(template)), fuzzer.wrapped(fuzzer.soup())):
-            tables_named(text, platform)
+            tables_named(Sql.of(text, platform))
             fingerprint_of(resolve_variables(text, platform, variables), platform)
             assert give_up(text, platform, "timeout").steps, text
             plan = plan_statement(text, platform)

@@ -1,5 +1,6 @@
 import pytest
 
+from datahub_lineage_ext.sql.text.outline import Sql
 from datahub_lineage_ext.sql.triage import tables_named, triage
 
 
@@ -40,4 +41,4 @@ def test_kind(platform, text, kind):
     ],
 )
 def test_tables_that_a_query_names(platform, text, names):
-    assert tables_named(text, platform) == names
+    assert tables_named(Sql.of(text, platform)) == names

@@ -30,7 +30,7 @@ class Sql(NamedTuple):
     @classmethod
     @lru_cache(maxsize=1)
     def of(cls, text: str, platform: Platform) -> "Sql":
-        """Cached, since a row of the log is triaged, masked and scanned one after the other."""
+        """Cached, since one text is often asked about several times in a row."""
         pattern, blank = _LEXERS[platform]
         # The dotted capital I is the one letter whose lower case is longer.
         outline = pattern.sub(blank, text + "\n").replace("\u0130", "i").replace("\ufeff", COMMENT).lower()
