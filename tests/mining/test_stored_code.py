@@ -83,3 +83,16 @@ def test_calls_that_multiply_end_in_review(tmp_path, monkeypatch):
     estate.log(*layers, "create procedure p14() language sql as 'insert into t select x from a'", "call p0()")
     assert estate.ingest().manual_review == 1
     assert edges(estate) == {"a -> t"}
+
+
+def test_a_shared_body_credits_its_columns_to_the_statement_that_ran_it(tmp_path):
+    estate = estate_in(tmp_path)
+    estate.log(
+        "create procedure fill() language plpgsql as $$ begin truncate t; insert into t select x from a; end $$",
+        "call fill()",
+        "call public.fill()",
+    ).ingest()
+    with estate.workspace() as workspace:
+        evidence = workspace.evidence()
+        [edge] = evidence.edges.values()
+        assert [*evidence.statements(column.fingerprint for column in edge.columns).values()] == ["call public.fill()"]

@@ -20,6 +20,7 @@ _FIRST_ITEM, _FIRST_ITEM_WITH_USING = (
 )
 _PLAIN_NAME = re.compile(r"[\w$#.-]*[\w$]")
 _BEFORE_OTHER_FROM = ("extract", "trim", "substr", "overlay", "position", "distinct")
+# It ends where a first item's match starts, within the word FROM.
 _NOT_A_CLAUSE = re.compile(r"(?:\b(?:extract|trim|substring|substr|overlay|position)\s*\([^(]*|\bdistinct\s+fr)\Z")
 _CTE_BODY = re.compile(r"as(?<![\w$]as)\s*(?:(?:not\s+)?materialized\s*)?\(")
 _CTE = re.compile(
