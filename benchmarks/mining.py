@@ -104,8 +104,9 @@ def _on_two_workers(folder: Path, rows: int, *, long_selects: bool) -> None:
     with Client(n_workers=2, threads_per_worker=1, preload="datahub_lineage_ext.mining.run", **local) as client:
         jobs = job, job._replace(workers=2), job._replace(dask_scheduler=client.scheduler.address)
         turns, ceilings = [], []
-        for _ in range(5):
-            turns.append([_run(ours, _afresh(each), workload.answer) for each in jobs])
+        # One core may be slower than another for minutes, so the run alone takes them in turns too.
+        for core in 0, -1, 0, -1:
+            turns.append([_run(ours, _afresh(each)._replace(core=core), workload.answer) for each in jobs])
             ceilings.append(2 * turns[-1][0].seconds / _two_at_once(job))
             # Or its workers would remember the last turn's statements.
             client.restart()
