@@ -136,7 +136,7 @@ def _moved_to(scope: Scope, name: TableName) -> TableName | None:
 
 def _add(state: NameState, new: Writes, time: int, queries: Iterable[Query]) -> None:
     queries = tuple(queries)
-    record = next((each for each in state.writes if each.user == new.user and _is_same(each, new, queries)), None)
+    record = next((each for each in state.writes if _is_same(each, new, queries)), None)
     if record is None:
         record = new
         if len(state.writes) >= _MOST_RECORDS:
@@ -159,7 +159,7 @@ def _add(state: NameState, new: Writes, time: int, queries: Iterable[Query]) -> 
 
 
 def _is_same(record: Writes, new: Writes, queries: tuple[Query, ...]) -> bool:
-    if (record.kind, record.detail) != (new.kind, new.detail):
+    if (record.kind, record.user, record.detail) != (new.kind, new.user, new.detail):
         return False
     if new.kind == "failed":
         return record.queries[0].key == queries[0].key
